@@ -1,0 +1,113 @@
+// Package values holds Helm values: it reads YAML as Helm does, writes YAML
+// that Helm reads back unchanged, and merges layers while remembering who set
+// what. It does no I/O, and its errors never show a value.
+package values
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+)
+
+// Tree is a map of values. Each is nil, a bool, a string, a json.Number (which
+// keeps every digit), a []any or a Tree.
+type Tree = map[string]any
+
+// Limits of one source.
+const (
+	MaxSize  = 16 << 20
+	MaxDepth = 100
+)
+
+// Errors for content past a limit.
+var (
+	ErrTooLarge = fmt.Errorf("the content is over the limit of %d MiB (aliases count as expanded)", MaxSize>>20)
+	ErrTooDeep  = fmt.Errorf("the content is nested deeper than the limit of %d levels", MaxDepth)
+)
+
+// Kind names the type of v for a message.
+func Kind(v any) string {
+	switch v.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "a boolean"
+	case string:
+		return "a string"
+	case []any:
+		return "a list"
+	case Tree:
+		return "a map"
+	default:
+		return "a number"
+	}
+}
+
+// CheckLimits refuses a tree that Parse would refuse as text.
+func CheckLimits(t Tree) error {
+	var size budget
+	return walk(t, nil, func(p Path, v any) error {
+		if len(p) > 0 {
+			size += budget(len(p[len(p)-1].Key))
+		}
+		return size.spend(v, len(p))
+	})
+}
+
+// budget counts roughly the bytes that values take when written out.
+type budget int
+
+func (b *budget) spend(v any, depth int) error {
+	*b++
+	if s, ok := v.(string); ok {
+		*b += budget(len(s))
+	}
+	switch {
+	case depth > MaxDepth:
+		return ErrTooDeep
+	case *b > MaxSize:
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// Inexact lists the integers that lose digits as the float64 that Helm gives to templates.
+func Inexact(t Tree) []Path {
+	var paths []Path
+	_ = walk(t, nil, func(p Path, v any) error {
+		n, _ := v.(json.Number)
+		if exact, ok := new(big.Int).SetString(string(n), 10); ok {
+			f, _ := n.Float64()
+			if strconv.FormatFloat(f, 'f', -1, 64) != exact.String() {
+				paths = append(paths, slices.Clone(p))
+			}
+		}
+		return nil
+	})
+	return paths
+}
+
+// walk visits v and all below it in key order. The path is valid during the call only.
+func walk(v any, p Path, visit func(Path, any) error) error {
+	if err := visit(p, v); err != nil {
+		return err
+	}
+	switch v := v.(type) {
+	case Tree:
+		for _, k := range slices.Sorted(maps.Keys(v)) {
+			if err := walk(v[k], append(p, Key(k)), visit); err != nil {
+				return err
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if err := walk(item, append(p, Index(i)), visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
