@@ -11,13 +11,13 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Encode writes t as YAML that Helm reads back with every type and character
+// Encode writes a tree or a list as YAML that Helm reads back with every type and character
 // intact. Keys are sorted, so equal trees give equal text.
-func Encode(t Tree) ([]byte, error) {
+func Encode[T Tree | []any](v T) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(yamlNode(t)); err != nil {
+	if err := encoder.Encode(yamlNode(v)); err != nil {
 		return nil, fmt.Errorf("writing YAML: %w", err)
 	}
 	err := encoder.Close()

@@ -1,0 +1,185 @@
+package kube
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Get reads an object.
+func (c *Client) Get(ctx context.Context, id ID) (*Object, error) {
+	var got wireObject
+	err := c.Read(ctx, id.target(), &got)
+	return got.object(id, err)
+}
+
+// Create makes a new object, or fails with ErrExists.
+func (c *Client) Create(ctx context.Context, want *Object) (*Object, error) {
+	var got wireObject
+	err := c.CreateManifest(ctx, want.target(), want.manifest(), &got, func() bool {
+		live, err := got.object(want.ID, nil)
+		if err != nil {
+			return false
+		}
+		_, applied := live.Applied()
+		return applied && live.Holds(want.Data)
+	})
+	return got.object(want.ID, want.scrub(err))
+}
+
+// Apply writes want and leaves other people's fields alone. It also removes the
+// fields of previous that want lacks: an apply alone keeps them if another
+// manager shares them, as after an import or an outside edit.
+func (c *Client) Apply(ctx context.Context, want *Object, previous Fields) (*Object, error) {
+	var got wireObject
+	err := c.ApplyManifest(ctx, want.target(), want.manifest(), &got)
+	live, err := got.object(want.ID, want.scrub(err))
+	if err != nil {
+		return nil, err
+	}
+	labels := leftOver(previous.Labels, want.Labels, live.Labels)
+	annotations := leftOver(previous.Annotations, want.Annotations, live.Annotations)
+	keys := leftOver(previous.Keys, want.Data, live.Data)
+	if len(labels)+len(annotations)+len(keys) == 0 {
+		return live, nil
+	}
+	return c.merge(ctx, want.ID, mergePatch{mergeMetadata{Labels: labels, Annotations: annotations}, keys})
+}
+
+// Annotate sets one annotation, or removes it if value is nil, and touches nothing
+// else. Given a resourceVersion, it fails with ErrConflict if the object has another.
+func (c *Client) Annotate(ctx context.Context, id ID, key string, value *string, resourceVersion string) (*Object, error) {
+	return c.merge(ctx, id, mergePatch{Metadata: mergeMetadata{ResourceVersion: resourceVersion, Annotations: map[string]*string{key: value}}})
+}
+
+// Delete removes an object. A missing one is no error.
+func (c *Client) Delete(ctx context.Context, id ID) error {
+	return describe(id, c.Remove(ctx, id.target()))
+}
+
+// CreateNamespace makes a namespace unless it exists.
+func (c *Client) CreateNamespace(ctx context.Context, name string) error {
+	t := Target{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), Name: name}
+	if err := c.ApplyManifest(ctx, t, Manifest{APIVersion: "v1", Kind: "Namespace"}, nil); err != nil {
+		return fmt.Errorf("creating namespace %s: %w", name, err)
+	}
+	return nil
+}
+
+// In a merge patch a nil value removes its key.
+type mergePatch struct {
+	Metadata mergeMetadata      `json:"metadata"`
+	Data     map[string]*string `json:"data,omitempty"`
+}
+
+type mergeMetadata struct {
+	ResourceVersion string             `json:"resourceVersion,omitempty"`
+	Labels          map[string]*string `json:"labels,omitempty"`
+	Annotations     map[string]*string `json:"annotations,omitempty"`
+}
+
+func (c *Client) merge(ctx context.Context, id ID, patch mergePatch) (*Object, error) {
+	var got wireObject
+	err := c.Patch(ctx, id.target(), types.MergePatchType, patch, &got)
+	return got.object(id, err)
+}
+
+func leftOver[V any](previous []string, want, live map[string]V) map[string]*string {
+	gone := map[string]*string{}
+	for _, name := range previous {
+		_, wanted := want[name]
+		if _, present := live[name]; present && !wanted {
+			gone[name] = nil
+		}
+	}
+	return gone
+}
+
+// wireObject is the JSON of either kind.
+type wireObject struct {
+	Metadata   metav1.ObjectMeta
+	Type       string
+	Data       map[string]string
+	BinaryData map[string][]byte
+}
+
+// object converts the answer to a request that ended with err.
+func (w *wireObject) object(id ID, err error) (*Object, error) {
+	if err != nil {
+		return nil, describe(id, err)
+	}
+	o := &Object{
+		ID: id, Type: w.Type, Labels: w.Metadata.Labels, Annotations: w.Metadata.Annotations,
+		Data: make(map[string][]byte, len(w.Data)),
+		UID:  string(w.Metadata.UID), ResourceVersion: w.Metadata.ResourceVersion, managed: w.Metadata.ManagedFields,
+	}
+	maps.Copy(o.Data, w.BinaryData)
+	for key, text := range w.Data {
+		if id.Kind == ConfigMap {
+			o.Data[key] = []byte(text)
+		} else if o.Data[key], err = base64.StdEncoding.DecodeString(text); err != nil {
+			return nil, fmt.Errorf("%s: key %q: %w", id, key, err)
+		}
+	}
+	return o, nil
+}
+
+// manifest never uses stringData, whose removed keys would stay.
+func (o *Object) manifest() Manifest {
+	data := make(map[string]string, len(o.Data))
+	for key, content := range o.Data {
+		if o.Kind == Secret {
+			data[key] = base64.StdEncoding.EncodeToString(content)
+		} else {
+			data[key] = string(content)
+		}
+	}
+	m := Manifest{APIVersion: "v1", Kind: string(o.Kind), Type: o.Type, Metadata: Metadata{Labels: o.Labels, Annotations: o.Annotations}}
+	if len(data) > 0 {
+		m.Data = data
+	}
+	return m
+}
+
+// scrub hides a Secret's content in err, because an admission policy can quote what it refuses.
+func (o *Object) scrub(err error) error {
+	if err == nil || o.Kind != Secret {
+		return err
+	}
+	const shortest = 4 // shorter text would match the message by chance
+	message := err.Error()
+	for _, content := range o.Data {
+		forms := []string{base64.StdEncoding.EncodeToString(content), string(content)}
+		for line := range strings.Lines(string(content)) {
+			_, value, _ := strings.Cut(line, ": ")
+			forms = append(forms, strings.Trim(line, " -\"\r\n"), strings.Trim(value, " \"'\r\n"))
+		}
+		for _, form := range forms {
+			if len(form) >= shortest {
+				message = strings.ReplaceAll(message, form, "(hidden)")
+			}
+		}
+	}
+	if message == err.Error() {
+		return err
+	}
+	return errors.New(message)
+}
+
+func describe(id ID, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrNotFound), errors.Is(err, ErrExists), errors.Is(err, ErrConflict):
+		return fmt.Errorf("%s %w", id, err)
+	default:
+		return fmt.Errorf("%s: %w", id, err)
+	}
+}
