@@ -1,0 +1,134 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// disk reads local charts, inside root if there is one.
+type disk struct {
+	root *os.Root
+}
+
+func openDisk(root string) (disk, error) {
+	if root == "" {
+		return disk{}, nil
+	}
+	abs, err := filepath.Abs(root)
+	if err != nil {
+		return disk{}, err
+	}
+	opened, err := os.OpenRoot(abs)
+	return disk{root: opened}, err
+}
+
+func (d disk) close() {
+	if d.root != nil {
+		_ = d.root.Close()
+	}
+}
+
+// load reads the folder or archive at path.
+func (d disk) load(ctx context.Context, path string) (*loaded, error) {
+	name, err := d.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := d.stat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("no such folder or archive. Check the path, or set the repository that holds the chart")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		data, err := d.read(name, maxArchive)
+		if err != nil {
+			return nil, err
+		}
+		return loadArchive(ctx, data)
+	}
+	files, err := readFolder(ctx, d, name, info)
+	if err != nil {
+		return nil, err
+	}
+	metadata, err := readMetadata(files)
+	if err != nil {
+		return nil, err
+	}
+	return &loaded{metadata: metadata, files: files, folder: path}, nil
+}
+
+// locate turns a path into the name that stat, list and read take.
+func (d disk) locate(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil || d.root == nil {
+		return abs, err
+	}
+	if name, ok := inside(d.root.Name(), abs); ok {
+		return name, nil
+	}
+	// The two may spell one folder differently, as /tmp and /private/tmp do.
+	realRoot, rootErr := filepath.EvalSymlinks(d.root.Name())
+	realPath, pathErr := filepath.EvalSymlinks(abs)
+	if name, ok := inside(realRoot, realPath); ok && rootErr == nil && pathErr == nil {
+		return name, nil
+	}
+	return "", fmt.Errorf("%s is outside %s, the only folder that may be read", path, d.root.Name())
+}
+
+func inside(folder, path string) (string, bool) {
+	name, err := filepath.Rel(folder, path)
+	return name, err == nil && filepath.IsLocal(name)
+}
+
+func (d disk) stat(name string) (fs.FileInfo, error) {
+	if d.root != nil {
+		return d.root.Stat(name)
+	}
+	return os.Stat(name)
+}
+
+func (d disk) open(name string) (*os.File, error) {
+	if d.root != nil {
+		return d.root.Open(name)
+	}
+	return os.Open(name)
+}
+
+func (d disk) list(name string) ([]fs.DirEntry, error) {
+	if d.root != nil {
+		return fs.ReadDir(d.root.FS(), filepath.ToSlash(name))
+	}
+	return os.ReadDir(name)
+}
+
+func (d disk) read(name string, most limit) ([]byte, error) {
+	// Opening a named pipe would block, so look first.
+	info, err := d.stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := d.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := most.read(file, info.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data, nil
+}
+
+func trimBOM(data []byte) []byte {
+	return bytes.TrimPrefix(data, []byte("\ufeff"))
+}

@@ -1,0 +1,53 @@
+package fetch
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+)
+
+const mebibyte = 1 << 20
+
+// limit is a greatest size. As an error it reports that the size was passed.
+type limit struct {
+	what  string
+	bytes int64
+}
+
+var (
+	maxIndex      = limit{"a repository index", 256 * mebibyte}
+	maxArchive    = limit{"a chart archive", 100 * mebibyte}
+	maxChartFile  = limit{"one file of a chart", loader.MaxDecompressedFileSize}
+	maxTar        = limit{"an unpacked archive with its headers", 2 * loader.MaxDecompressedChartSize}
+	maxLinked     = limit{"what a chart's symbolic links lead to", loader.MaxDecompressedChartSize}
+	maxSubcharts  = limit{"a chart's fetched dependencies", loader.MaxDecompressedChartSize}
+	maxManifest   = limit{"a registry's manifest or list of tags", 4 * mebibyte}
+	maxProvenance = limit{"a provenance file", 4 * mebibyte}
+)
+
+func (l limit) Error() string {
+	return fmt.Sprintf("larger than %d MiB, the limit for %s", l.bytes/mebibyte, l.what)
+}
+
+// read reads all of r, whose declared size is negative if unknown.
+func (l limit) read(r io.Reader, declared int64) ([]byte, error) {
+	if declared > l.bytes {
+		return nil, l
+	}
+	r = io.LimitReader(r, l.bytes+1)
+	var data []byte
+	var err error
+	if declared < 0 {
+		data, err = io.ReadAll(r)
+	} else {
+		buffer := bytes.NewBuffer(make([]byte, 0, declared+bytes.MinRead))
+		_, err = buffer.ReadFrom(r)
+		data = buffer.Bytes()
+	}
+	if int64(len(data)) > l.bytes {
+		return nil, l
+	}
+	return data, err
+}
