@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -11,8 +12,17 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 )
 
-func loadArchive(ctx context.Context, data []byte) (*loaded, error) {
-	files, err := unpack(ctx, data)
+// packaged is a chart archive.
+type packaged struct {
+	data []byte
+	// name is the file name under which it was signed, if that is known.
+	name       string
+	provenance func() ([]byte, error)
+}
+
+func (p packaged) load(ctx context.Context, ref Ref) (*loaded, error) {
+	digest := digestOf(p.data)
+	files, err := unpack(ctx, p.data)
 	if err != nil {
 		return nil, err
 	}
@@ -20,7 +30,13 @@ func loadArchive(ctx context.Context, data []byte) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &loaded{metadata: metadata, files: files, digest: digestOf(data)}, nil
+	if ref.Verify {
+		name := cmp.Or(p.name, metadata.Name+"-"+metadata.Version+".tgz")
+		if err := verify(p.provenance, ref.Keyring, name, digest); err != nil {
+			return nil, fmt.Errorf("cannot verify it: %w", err)
+		}
+	}
+	return &loaded{metadata: metadata, files: files, digest: digest}, nil
 }
 
 func unpack(ctx context.Context, data []byte) ([]File, error) {

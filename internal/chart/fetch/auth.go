@@ -1,5 +1,10 @@
 package fetch
 
+import (
+	"fmt"
+	"net/url"
+)
+
 // Auth says how to reach a repository or registry and log in to it.
 type Auth struct {
 	Username, Password        string
@@ -19,4 +24,77 @@ type Auth struct {
 type Credential struct {
 	URL string
 	Auth
+}
+
+// or fills in what a lacks from b. A login or a key pair is taken whole.
+func (a Auth) or(b Auth) Auth {
+	if a.Username == "" && a.Password == "" {
+		a.Username, a.Password = b.Username, b.Password
+	}
+	if a.CAFile == "" && a.CAData == "" {
+		a.CAFile, a.CAData = b.CAFile, b.CAData
+	}
+	if !a.hasKeyPair() {
+		a.CertFile, a.KeyFile, a.CertData, a.KeyData = b.CertFile, b.KeyFile, b.CertData, b.KeyData
+	}
+	a.InsecureSkipVerify = a.InsecureSkipVerify || b.InsecureSkipVerify
+	a.PlainHTTP = a.PlainHTTP || b.PlainHTTP
+	a.PassCredentials = a.PassCredentials || b.PassCredentials
+	return a
+}
+
+func (a Auth) hasKeyPair() bool {
+	return a.CertFile != "" || a.KeyFile != "" || a.CertData != "" || a.KeyData != ""
+}
+
+// anonymous keeps whom to trust, and drops who we are.
+func (a Auth) anonymous() Auth {
+	return Auth{CAFile: a.CAFile, CAData: a.CAData, InsecureSkipVerify: a.InsecureSkipVerify, PlainHTTP: a.PlainHTTP}
+}
+
+func loginIn(u *url.URL) Auth {
+	password, _ := u.User.Password()
+	return Auth{Username: u.User.Username(), Password: password}
+}
+
+// endpoint is a URL, free of user-info, and the Auth that applies to it.
+type endpoint struct {
+	url  *url.URL
+	auth Auth
+	// away marks a host that a repository's index pointed to.
+	away bool
+}
+
+type endpointKey struct {
+	url  string
+	auth Auth
+}
+
+func (e endpoint) key() endpointKey {
+	return endpointKey{e.url.String(), e.auth}
+}
+
+// at returns the endpoint with another URL of the same origin.
+func (e endpoint) at(u *url.URL) endpoint {
+	e.url = u
+	return e
+}
+
+// endpointFor prefers given, then the URL's user-info, then the configuration.
+func (c *Client) endpointFor(u *url.URL, given Auth) (endpoint, error) {
+	given = given.or(loginIn(u))
+	var configured Auth
+	longest := 0
+	for _, credential := range c.config.Credentials {
+		prefix, err := parseURL(credential.URL)
+		if err != nil {
+			return endpoint{}, fmt.Errorf("the credentials for %s: %w", showText(credential.URL), err)
+		}
+		if length := len(folderOf(prefix)); length > longest && under(withoutTag(u), prefix) {
+			configured, longest = credential.Auth, length
+		}
+	}
+	bare := *u
+	bare.User = nil
+	return endpoint{url: &bare, auth: given.or(configured)}, nil
 }

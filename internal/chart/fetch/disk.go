@@ -33,9 +33,9 @@ func (d disk) close() {
 	}
 }
 
-// load reads the folder or archive at path.
-func (d disk) load(ctx context.Context, path string) (*loaded, error) {
-	name, err := d.locate(path)
+// load reads the folder or archive at ref.Chart.
+func (d disk) load(ctx context.Context, ref Ref) (*loaded, error) {
+	name, err := d.locate(ref.Chart)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,12 @@ func (d disk) load(ctx context.Context, path string) (*loaded, error) {
 		if err != nil {
 			return nil, err
 		}
-		return loadArchive(ctx, data)
+		return packaged{data: data, name: filepath.Base(ref.Chart), provenance: func() ([]byte, error) {
+			return d.read(name+".prov", maxProvenance)
+		}}.load(ctx, ref)
+	}
+	if ref.Verify {
+		return nil, errors.New("a folder has no signature to verify. Use a signed archive, or turn verify off")
 	}
 	files, err := readFolder(ctx, d, name, info)
 	if err != nil {
@@ -61,7 +66,7 @@ func (d disk) load(ctx context.Context, path string) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &loaded{metadata: metadata, files: files, folder: path}, nil
+	return &loaded{metadata: metadata, files: files, folder: ref.Chart}, nil
 }
 
 // locate turns a path into the name that stat, list and read take.

@@ -11,6 +11,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/cache"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch/index"
 )
 
 // ErrUnauthorized marks a request that a server refused with 401 or 403.
@@ -43,7 +48,8 @@ type Ref struct {
 	Devel bool
 	// Auth wins over Config.Credentials.
 	Auth Auth
-	// Verify demands a provenance file signed by a key in the file Keyring.
+	// Verify demands a provenance file signed by a key in the file Keyring,
+	// which is GnuPG's pubring.gpg if empty. It does not cover dependencies.
 	Verify  bool
 	Keyring string
 	// BuildDependencies adds the subcharts that Chart.yaml lists and charts/
@@ -71,35 +77,66 @@ type Chart struct {
 // Client gets charts. It reads each repository's index once, so it should
 // last for one run. It is safe for concurrent use.
 type Client struct {
-	config Config
+	config   Config
+	patience patience
+	cache    *cache.Cache
+	sites    shared[siteKey, *site]
+	indexes  shared[endpointKey, *index.Index]
+	tags     shared[endpointKey, []string]
+	archives shared[archiveKey, []byte]
+	// held counts the bytes offered to archives for keeping.
+	held    atomic.Int64
+	plugins func() (map[string]plugin, error)
 }
+
+const maxCache = 1 << 30
 
 // New returns a Client. It does no I/O.
 func New(config Config) *Client {
-	return &Client{config: config}
+	c := &Client{config: config, patience: defaultPatience, cache: cache.New(config.CacheDir, maxCache)}
+	c.archives.keep = c.hold
+	c.plugins = sync.OnceValues(func() (map[string]plugin, error) { return findPlugins(config.PluginsDir) })
+	return c
 }
 
 // Get fetches the chart that ref names.
 func (c *Client) Get(ctx context.Context, ref Ref) (*Chart, error) {
-	got, err := getLocal(ctx, ref)
+	got, err := c.get(ctx, ref)
 	if err != nil {
-		return nil, fmt.Errorf("chart %s: %w", ref.Chart, err)
+		return nil, fmt.Errorf("chart %s: %w", describe(ref.Chart, ref.Repository), err)
 	}
-	return got, nil
+	return got.chart(), nil
 }
 
-func getLocal(ctx context.Context, ref Ref) (*Chart, error) {
-	disk, err := openDisk(ref.Root)
+func (c *Client) get(ctx context.Context, ref Ref) (*loaded, error) {
+	if ref.Chart == "" {
+		return nil, errors.New("no chart is named")
+	}
+	if ref.Repository != "" || isURL(ref.Chart) {
+		return c.getRemote(ctx, ref)
+	}
+	local, err := openDisk(ref.Root)
 	if err != nil {
 		return nil, err
 	}
-	defer disk.close()
-	got, err := disk.load(ctx, ref.Chart)
+	defer local.close()
+	got, err := local.load(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	if err := got.checkVersion(ref.Version); err != nil {
 		return nil, err
 	}
-	return got.chart(), nil
+	if ref.BuildDependencies {
+		err = builder{client: c, disk: local, parent: got, auth: ref.Auth}.build(ctx)
+	}
+	return got, err
+}
+
+func (c *Client) getRemote(ctx context.Context, ref Ref) (*loaded, error) {
+	got, from, err := c.download(ctx, ref)
+	if err == nil && ref.BuildDependencies {
+		err = builder{client: c, parent: got, auth: ref.Auth, from: from}.build(ctx)
+	}
+	return got, err
 }

@@ -23,7 +23,8 @@ var (
 	maxTar        = limit{"an unpacked archive with its headers", 2 * loader.MaxDecompressedChartSize}
 	maxLinked     = limit{"what a chart's symbolic links lead to", loader.MaxDecompressedChartSize}
 	maxSubcharts  = limit{"a chart's fetched dependencies", loader.MaxDecompressedChartSize}
-	maxManifest   = limit{"a registry's manifest or list of tags", 4 * mebibyte}
+	maxManifest   = limit{"an OCI manifest", 4 * mebibyte}
+	maxTags       = limit{"a list of tags", 16 * mebibyte}
 	maxProvenance = limit{"a provenance file", 4 * mebibyte}
 )
 

@@ -1,0 +1,176 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v3/pkg/chart"
+)
+
+const parallelDependencies = 4
+
+// builder adds a chart's missing subcharts. Like `helm dependency build`, it
+// leaves the subcharts' own dependencies to them.
+type builder struct {
+	client *Client
+	parent *loaded
+	// auth is what the caller gave for the parent.
+	auth Auth
+	// A local parent has a disk, and a remote one an address.
+	disk disk
+	from *url.URL
+}
+
+func (b builder) build(ctx context.Context) error {
+	missing, err := b.missing(ctx)
+	if err != nil {
+		return err
+	}
+	subcharts := make([]*loaded, len(missing))
+	var size atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDependencies)
+	for i, dependency := range missing {
+		group.Go(func() error {
+			got, err := b.get(ctx, dependency)
+			if err != nil {
+				return fmt.Errorf("dependency %s: %w", describe(dependency.Name, dependency.Repository), err)
+			}
+			if got.metadata.Name != dependency.Name {
+				return fmt.Errorf("dependency %s: the chart there is named %s", describe(dependency.Name, dependency.Repository), got.metadata.Name)
+			}
+			for _, file := range got.files {
+				if size.Add(int64(len(file.Data))) > maxSubcharts.bytes {
+					return maxSubcharts
+				}
+			}
+			subcharts[i] = got
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	added := map[string]bool{}
+	for _, subchart := range subcharts {
+		// The version keeps apart two aliases of one chart.
+		folder := "charts/" + subchart.metadata.Name + "-" + subchart.metadata.Version + "/"
+		if added[folder] {
+			continue
+		}
+		added[folder] = true
+		for _, file := range subchart.files {
+			b.parent.files = append(b.parent.files, File{Name: folder + file.Name, Data: file.Data})
+		}
+	}
+	return nil
+}
+
+// missing goes by name, as Helm's check before a render does. A chart that
+// lacks nothing is not held to its lock, which in published charts is often stale.
+func (b builder) missing(ctx context.Context) ([]*chart.Dependency, error) {
+	if len(b.parent.metadata.Dependencies) == 0 {
+		return nil, nil
+	}
+	present, err := subchartNames(ctx, b.parent.files)
+	if err != nil {
+		return nil, err
+	}
+	lacks := func(dependency *chart.Dependency) bool { return !present[dependency.Name] }
+	if !slices.ContainsFunc(b.parent.metadata.Dependencies, lacks) {
+		return nil, nil
+	}
+	pinned, err := b.parent.pinned()
+	var missing []*chart.Dependency
+	seen := map[[3]string]bool{}
+	for _, dependency := range pinned {
+		if key := [3]string{dependency.Name, dependency.Repository, dependency.Version}; lacks(dependency) && !seen[key] {
+			seen[key] = true
+			missing = append(missing, dependency)
+		}
+	}
+	return missing, err
+}
+
+func subchartNames(ctx context.Context, files []File) (map[string]bool, error) {
+	names := map[string]bool{}
+	for _, file := range files {
+		rest, ok := strings.CutPrefix(file.Name, "charts/")
+		if !ok || strings.HasPrefix(rest, "_") || strings.HasPrefix(rest, ".") {
+			continue
+		}
+		var inner []File
+		var err error
+		switch top, name, _ := strings.Cut(rest, "/"); {
+		case name == "Chart.yaml":
+			inner = []File{{Name: name, Data: file.Data}}
+		case name == "" && path.Ext(top) == ".tgz":
+			inner, err = unpack(ctx, file.Data)
+		default:
+			continue
+		}
+		var metadata chart.Metadata
+		if err == nil {
+			_, err = decodeFile(inner, "Chart.yaml", &metadata)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+		names[metadata.Name] = true
+	}
+	return names, nil
+}
+
+func (b builder) get(ctx context.Context, dependency *chart.Dependency) (*loaded, error) {
+	if dependency.Repository == "" {
+		return nil, errors.New("it is not in charts/ and names no repository")
+	}
+	if folder, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
+		return b.getLocal(ctx, folder, dependency.Version)
+	}
+	// A name that is a URL would be fetched in place of the repository's chart.
+	if isURL(dependency.Name) {
+		return nil, errors.New("its name is not a chart's name")
+	}
+	got, _, err := b.client.download(ctx, Ref{
+		Chart:      dependency.Name,
+		Repository: dependency.Repository,
+		Version:    dependency.Version,
+		Auth:       b.authFor(dependency.Repository),
+	})
+	return got, err
+}
+
+func (b builder) getLocal(ctx context.Context, folder, version string) (*loaded, error) {
+	if b.parent.folder == "" {
+		return nil, errors.New("only a chart in a local folder may have a file:// dependency. Package the chart with its subcharts")
+	}
+	if !path.IsAbs(folder) && !filepath.IsAbs(folder) {
+		folder = filepath.Join(b.parent.folder, folder)
+	}
+	got, err := b.disk.load(ctx, Ref{Chart: folder})
+	if err != nil {
+		return nil, err
+	}
+	return got, got.checkVersion(version)
+}
+
+// authFor lends the parent's Auth only to the parent's own origin, because the
+// chart's author chose the dependency's address.
+func (b builder) authFor(repository string) Auth {
+	if b.from == nil {
+		return b.auth.anonymous()
+	}
+	if u, err := parseURL(repository); err == nil && origin(u) == origin(b.from) {
+		return b.auth.or(loginIn(b.from))
+	}
+	return Auth{}
+}

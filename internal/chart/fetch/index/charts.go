@@ -1,0 +1,83 @@
+package index
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+)
+
+var (
+	plainKey = regexp.MustCompile(`^([a-zA-Z][\w.-]*):$`)
+	// retypedKey is what YAML 1.1 reads as something other than its text.
+	retypedKey = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null):$`)
+)
+
+// cutCharts returns each chart's block of lines, or nil if the layout is not
+// plainly a block mapping under a top-level "entries:".
+func cutCharts(data []byte) map[string][]byte {
+	body, ok := cutEntries(data)
+	if !ok {
+		return nil
+	}
+	blocks := map[string][]byte{}
+	name, start, indent := "", 0, 0
+	for l := range lines(body) {
+		switch {
+		case indent == 0:
+			indent = l.indent
+		case l.indent > indent, l.indent == indent && l.isItem():
+			continue
+		default:
+			blocks[name] = body[start:l.start]
+		}
+		name, ok = chartName(l.text)
+		if _, repeated := blocks[name]; !ok || repeated || l.indent != indent {
+			return nil
+		}
+		start = l.start
+	}
+	if indent != 0 {
+		blocks[name] = body[start:]
+	}
+	return blocks
+}
+
+// cutEntries returns the indented lines that follow "entries:".
+func cutEntries(data []byte) ([]byte, bool) {
+	from, to := -1, len(data)
+	for l := range lines(data) {
+		if l.indent > 0 {
+			continue
+		}
+		if from >= 0 {
+			to = l.start
+			break
+		}
+		if string(bytes.TrimPrefix(l.text, []byte("\ufeff"))) == "entries:" {
+			from = l.start + len(l.text)
+		}
+	}
+	if from < 0 {
+		return nil, false
+	}
+	// With a marker for a body, a real parser confirms that the cut is right.
+	var doc document[int]
+	err := yaml.Unmarshal(slices.Concat(data[:from], []byte("\n marker: 1\n"), data[to:]), &doc)
+	return data[from:to], doc.check(err) == nil && doc.Entries["marker"] == 1
+}
+
+func chartName(text []byte) (string, bool) {
+	if match := plainKey.FindSubmatch(text); match != nil && !retypedKey.Match(text) {
+		return string(match[1]), true
+	}
+	var alone map[string]any
+	if bytes.HasPrefix(text, []byte("<<")) || text[0] == '{' || text[0] == '?' || yaml.Unmarshal(text, &alone) != nil {
+		return "", false
+	}
+	for name := range alone {
+		return name, true
+	}
+	return "", false
+}
