@@ -82,19 +82,23 @@ func (e endpoint) at(u *url.URL) endpoint {
 
 // endpointFor prefers given, then the URL's user-info, then the configuration.
 func (c *Client) endpointFor(u *url.URL, given Auth) (endpoint, error) {
-	given = given.or(loginIn(u))
-	var configured Auth
+	configured, err := c.configured(u)
+	bare := *u
+	bare.User = nil
+	return endpoint{url: &bare, auth: given.or(loginIn(u)).or(configured)}, err
+}
+
+func (c *Client) configured(u *url.URL) (Auth, error) {
+	var best Auth
 	longest := 0
 	for _, credential := range c.config.Credentials {
 		prefix, err := parseURL(credential.URL)
 		if err != nil {
-			return endpoint{}, fmt.Errorf("the credentials for %s: %w", showText(credential.URL), err)
+			return Auth{}, fmt.Errorf("the credentials for %s: %w", showText(credential.URL), err)
 		}
 		if length := len(folderOf(prefix)); length > longest && under(withoutTag(u), prefix) {
-			configured, longest = credential.Auth, length
+			best, longest = credential.Auth, length
 		}
 	}
-	bare := *u
-	bare.User = nil
-	return endpoint{url: &bare, auth: given.or(configured)}, nil
+	return best, nil
 }

@@ -169,8 +169,15 @@ func (b builder) authFor(repository string) Auth {
 	if b.from == nil {
 		return b.auth.anonymous()
 	}
-	if u, err := parseURL(repository); err == nil && origin(u) == origin(b.from) {
-		return b.auth.or(loginIn(b.from))
+	u, err := parseURL(repository)
+	if err != nil || origin(u) != origin(b.from) {
+		return Auth{}
 	}
-	return Auth{}
+	lent := b.auth.or(loginIn(b.from))
+	// Credentials configured for the dependency's path, and not the parent's, come first.
+	own, _ := b.client.configured(u)
+	if parents, _ := b.client.configured(b.from); own != parents {
+		return own.or(lent)
+	}
+	return lent
 }

@@ -93,6 +93,14 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	return watch(transport, request, g.patience.silence)
 }
 
+// limitRedirects restores the limit that the registry's client would drop.
+func limitRedirects(_ *http.Request, via []*http.Request) error {
+	if len(via) > 10 {
+		return errors.New("more than 10 redirects")
+	}
+	return nil
+}
+
 func firstHop(request *http.Request) *http.Request {
 	for request.Response != nil {
 		request = request.Response.Request

@@ -41,7 +41,7 @@ func (c *Client) siteFor(ctx context.Context, e endpoint) (*site, error) {
 		if err != nil {
 			return nil, err
 		}
-		client := &http.Client{Transport: guard}
+		client := &http.Client{Transport: guard, CheckRedirect: limitRedirects}
 		s := &site{
 			client:   client,
 			identity: sync.OnceValue(func() string { return identity(e.url, auth) }),
