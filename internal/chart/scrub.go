@@ -1,0 +1,138 @@
+package chart
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+)
+
+const (
+	// distinctive is the length from which a value is no accident inside a longer word.
+	distinctive = 6
+	// maxMessage cuts short the message of a recursion, which repeats for every level.
+	maxMessage = 4000
+)
+
+var (
+	// quotation finds the pieces of their input that the YAML and template parsers quote.
+	quotation = regexp.MustCompile("'([^'\\s]{3,})'|\"([^\"\\s]{3,})\"|`([^`]{3,}?)(?:\\.\\.\\.)?`")
+	// location finds file:line:column, in which a value such as "3" is an accident.
+	location = regexp.MustCompile(`/templates/[^\s:]+(?::\d+){0,2}|\bline \d+`)
+)
+
+// scrub hides the user's strings in a message, since any of them may be
+// sensitive without our knowing. Those that the chart itself holds stay.
+func (c *call) scrub(message string) string {
+	files := unpacked(c.Chart.Files)
+	public := func(text string) bool {
+		return text == c.Name || text == c.Namespace ||
+			slices.ContainsFunc(files, func(f fetch.File) bool { return bytes.Contains(f.Data, []byte(text)) })
+	}
+	shown := c.Masked
+	if shown == nil {
+		shown = c.Values
+	}
+	given := slices.DeleteFunc(stringsOf(nil, shown), func(s string) bool { return s == values.Hidden })
+
+	var hide []span
+	for _, value := range given {
+		for _, text := range pieces(value) {
+			quoted := strconv.Quote(text)
+			var at []span
+			for _, form := range []string{text, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(text))} {
+				at = append(at, occurrences(message, form)...)
+			}
+			if len(at) > 0 && !public(text) {
+				hide = append(hide, at...)
+			}
+		}
+	}
+	for _, match := range quotation.FindAllStringSubmatchIndex(message, maxMessage) {
+		group := 2 + slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 })
+		at := span{match[group], match[group+1]}
+		text := at.in(message)
+		if slices.ContainsFunc(given, func(value string) bool { return strings.Contains(value, text) }) && !public(text) {
+			hide = append(hide, at)
+		}
+	}
+	message = blot(message, hide)
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage/2]+" … "+message[len(message)-maxMessage/2:], "")
+	}
+	return message
+}
+
+func stringsOf(list []string, v any) []string {
+	switch v := v.(type) {
+	case values.Tree:
+		for _, item := range v {
+			list = stringsOf(list, item)
+		}
+	case []any:
+		for _, item := range v {
+			list = stringsOf(list, item)
+		}
+	case string:
+		list = append(list, v)
+	}
+	return list
+}
+
+// pieces are a value and its longer lines, which survive trim and indent.
+func pieces(value string) []string {
+	if strings.TrimSpace(value) == "" {
+		return nil
+	}
+	all := []string{value}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); line != value && len(line) >= distinctive {
+			all = append(all, line)
+		}
+	}
+	return all
+}
+
+// occurrences finds text in message. A short text counts only where it stands alone.
+func occurrences(message, text string) []span {
+	var found []span
+	for from := 0; ; {
+		i := strings.Index(message[from:], text)
+		if i < 0 {
+			return found
+		}
+		at := span{from + i, from + i + len(text)}
+		before, _ := utf8.DecodeLastRuneInString(message[:at.Start])
+		after, _ := utf8.DecodeRuneInString(message[at.End:])
+		if len(text) >= distinctive || (!isWordRune(before) && !isWordRune(after)) {
+			found = append(found, at)
+		}
+		from = at.End
+	}
+}
+
+// blot replaces the spans of message, which may overlap, except those inside a location.
+func blot(message string, hide []span) string {
+	locations := location.FindAllStringIndex(message, maxMessage)
+	slices.SortFunc(hide, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
+	var out strings.Builder
+	done := 0
+	for _, at := range hide {
+		inside := func(l []int) bool { return l[0] <= at.Start && at.End <= l[1] }
+		if at.End-at.Start < distinctive && slices.ContainsFunc(locations, inside) {
+			continue
+		}
+		if at.Start >= done {
+			out.WriteString(message[done:at.Start] + values.Hidden)
+		}
+		done = max(done, at.End)
+	}
+	return out.String() + message[done:]
+}

@@ -1,0 +1,2 @@
+service: {port: 5432}
+tuning: {a: 1, b: 2}

@@ -1,0 +1,1 @@
+{{- define "lib.labels" }}version: {{ .Chart.AppVersion | quote }}{{ end }}

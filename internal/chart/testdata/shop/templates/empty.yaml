@@ -1,0 +1,1 @@
+{{- if .Values.never }}kind: Secret{{ end }}

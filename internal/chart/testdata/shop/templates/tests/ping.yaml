@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  generateName: ping-
+  annotations: {helm.sh/hook: test}
