@@ -183,12 +183,18 @@ func (c *call) job() *job {
 // sensitive reports whether anything secret has reached the templates.
 func (c *call) sensitive() bool { return c.Masked != nil || len(c.host.found) > 0 }
 
+// plainValues are the values without their secrets.
+func (c *call) plainValues() values.Tree {
+	if c.Masked != nil {
+		return c.Masked
+	}
+	return c.Values
+}
+
 // renderMasked renders with nothing secret, so that all of its outcome can be shown.
 func (c *call) renderMasked(ctx context.Context) (*outcome, error) {
 	j := c.job()
-	if c.Masked != nil {
-		j.Values = c.Masked
-	}
+	j.Values = c.plainValues()
 	// Placeholders would fail the patterns that the real values have passed.
 	j.Lookup, j.SkipSchemaValidation = false, true
 	return c.pool.run(ctx, j, &host{})

@@ -49,7 +49,7 @@ func TestOptionsMatchHelm(t *testing.T) {
 		"old Kubernetes version":     {req: Request{KubeVersion: "1.24"}, fails: true},
 		"invalid Kubernetes version": {req: Request{KubeVersion: "new"}, fails: true},
 		"show one":                   {req: Request{ShowOnly: []string{"templates/workload.yaml"}}},
-		"show overlapping patterns":    {req: Request{ShowOnly: []string{"charts/*/templates/*", "templates/h*", "templates/*"}}},
+		"show overlapping patterns":  {req: Request{ShowOnly: []string{"charts/*/templates/*", "templates/h*", "templates/*"}}},
 		"show CRDs":                  {req: Request{ShowOnly: []string{"crds/*", "charts/db/crds/*"}, IncludeCRDs: true}},
 		"show an empty template":     {req: Request{ShowOnly: []string{"templates/empty.yaml"}}, fails: true},
 		"show a skipped test":        {req: Request{ShowOnly: []string{"templates/tests/*"}, SkipTests: true}, fails: true},

@@ -108,10 +108,7 @@ func differing(list []string, v, other any) []string {
 // publicTexts yields all the input that is known not to be secret.
 func (c *call) publicTexts() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		plain := c.Masked
-		if plain == nil {
-			plain = c.Values
-		}
+		plain := c.plainValues()
 		texts := slices.Concat([]string{c.Name, c.Namespace}, c.ExtraManifests, keysOf(nil, plain), differing(nil, plain, nil))
 		for _, text := range texts {
 			if !yield(text) {

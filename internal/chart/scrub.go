@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,18 +37,13 @@ func (c *call) scrub(message string) string {
 		return text == c.Name || text == c.Namespace ||
 			slices.ContainsFunc(files, func(f fetch.File) bool { return bytes.Contains(f.Data, []byte(text)) })
 	}
-	shown := c.Masked
-	if shown == nil {
-		shown = c.Values
-	}
-	given := slices.DeleteFunc(stringsOf(nil, shown), func(s string) bool { return s == values.Hidden })
+	given := slices.DeleteFunc(stringsOf(nil, c.plainValues()), func(s string) bool { return s == values.Hidden })
 
 	var hide []span
 	for _, value := range given {
 		for _, text := range pieces(value) {
-			quoted := strconv.Quote(text)
 			var at []span
-			for _, form := range []string{text, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(text))} {
+			for _, form := range forms(text) {
 				at = append(at, occurrences(message, form)...)
 			}
 			if len(at) > 0 && !public(text) {
@@ -55,19 +51,33 @@ func (c *call) scrub(message string) string {
 			}
 		}
 	}
-	for _, match := range quotation.FindAllStringSubmatchIndex(message, maxMessage) {
+	for _, match := range quotation.FindAllStringSubmatchIndex(message, -1) {
 		group := 2 + slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 })
 		at := span{match[group], match[group+1]}
 		text := at.in(message)
-		if slices.ContainsFunc(given, func(value string) bool { return strings.Contains(value, text) }) && !public(text) {
+		holds := func(value string) bool { return strings.Contains(value, text) }
+		if !cut(message).covers(at) && slices.ContainsFunc(given, holds) && !public(text) {
 			hide = append(hide, at)
 		}
 	}
-	message = blot(message, hide)
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage/2]+" … "+message[len(message)-maxMessage/2:], "")
+	return blot(message, hide)
+}
+
+// cut is the middle of a message that is too long to show, and so need not be searched.
+func cut(message string) span {
+	if len(message) <= maxMessage {
+		return span{}
 	}
-	return message
+	return span{maxMessage / 2, len(message) - maxMessage/2}
+}
+
+// forms are the ways in which templates and their errors commonly print text.
+func forms(text string) []string {
+	inGo := strconv.Quote(text)
+	inJSON, _ := json.Marshal(text) // A string always has a JSON form.
+	return slices.Compact([]string{
+		text, inGo[1 : len(inGo)-1], string(inJSON[1 : len(inJSON)-1]), base64.StdEncoding.EncodeToString([]byte(text)),
+	})
 }
 
 func stringsOf(list []string, v any) []string {
@@ -102,9 +112,19 @@ func pieces(value string) []string {
 
 // occurrences finds text in message. A short text counts only where it stands alone.
 func occurrences(message, text string) []span {
+	middle := cut(message)
+	if middle.End-middle.Start <= 2*len(text) {
+		return occurrencesIn(message, span{0, len(message)}, text)
+	}
+	return slices.Concat(
+		occurrencesIn(message, span{0, middle.Start + len(text)}, text),
+		occurrencesIn(message, span{middle.End - len(text), len(message)}, text))
+}
+
+func occurrencesIn(message string, part span, text string) []span {
 	var found []span
-	for from := 0; ; {
-		i := strings.Index(message[from:], text)
+	for from := part.Start; ; {
+		i := strings.Index(message[from:part.End], text)
 		if i < 0 {
 			return found
 		}
@@ -118,21 +138,29 @@ func occurrences(message, text string) []span {
 	}
 }
 
-// blot replaces the spans of message, which may overlap, except those inside a location.
+// blot shortens message and replaces its spans, which may overlap, except those inside a location.
 func blot(message string, hide []span) string {
 	locations := location.FindAllStringIndex(message, maxMessage)
+	middle := cut(message)
+	if middle != (span{}) {
+		hide = append(hide, middle)
+	}
 	slices.SortFunc(hide, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
 	var out strings.Builder
 	done := 0
 	for _, at := range hide {
-		inside := func(l []int) bool { return l[0] <= at.Start && at.End <= l[1] }
+		inside := func(l []int) bool { return span{l[0], l[1]}.covers(at) }
 		if at.End-at.Start < distinctive && slices.ContainsFunc(locations, inside) {
 			continue
 		}
 		if at.Start >= done {
-			out.WriteString(message[done:at.Start] + values.Hidden)
+			mark := values.Hidden
+			if at == middle {
+				mark = " … "
+			}
+			out.WriteString(message[done:at.Start] + mark)
 		}
 		done = max(done, at.End)
 	}
-	return out.String() + message[done:]
+	return strings.ToValidUTF8(out.String()+message[done:], "")
 }

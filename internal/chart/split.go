@@ -29,6 +29,8 @@ type span struct{ Start, End int }
 
 func (s span) in(text string) string { return text[s.Start:s.End] }
 
+func (s span) covers(inner span) bool { return s.Start <= inner.Start && inner.End <= s.End }
+
 // yamlDocuments finds the documents of a YAML stream that hold more than comments.
 func yamlDocuments(text string) iter.Seq[span] {
 	return func(yield func(span) bool) {

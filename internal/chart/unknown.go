@@ -126,11 +126,15 @@ func (l *keyLint) report(p values.Path, siblings []string, onlyMisspelt bool) {
 	key := p[len(p)-1].Key
 	slices.Sort(siblings)
 	nearest := values.Nearest(key, siblings)
-	if onlyMisspelt && (nearest == "" || levenshtein.Distance(strings.ToLower(key), strings.ToLower(nearest), nil) > 2) {
+	a, b := strings.ToLower(key), strings.ToLower(nearest)
+	distance := levenshtein.Distance(a, b, nil)
+	misspelt := nearest != "" && distance <= min(2, len(a)-1)
+	if onlyMisspelt && !misspelt {
 		return
 	}
 	text := "is not a key that the chart knows"
-	if nearest != "" {
+	// A key that shares less than half with this one would be a false lead.
+	if misspelt || nearest != "" && (2*distance < max(len(a), len(b)) || strings.Contains(a, b) || strings.Contains(b, a)) {
 		text += "; the nearest is " + below(p[:len(p)-1], nearest).String()
 	}
 	l.findings = append(l.findings, finding{p, text})
