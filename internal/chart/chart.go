@@ -144,15 +144,20 @@ func (c *call) result(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if out.Fault != nil {
-		return nil, c.explain(ctx, out.Fault)
+		err := c.explain(ctx, out.Fault)
+		// A misspelt key or a list with holes is often why a template fails.
+		for _, warning := range c.warnings(out.Findings) {
+			err = fmt.Errorf("%w\nNote: %s", err, warning)
+		}
+		return nil, err
 	}
-	result := &Result{Manifest: out.Manifest, Notes: out.Notes, Warnings: c.warnings(out.Findings)}
+	result := &Result{Manifest: out.manifest, Notes: out.Notes, Warnings: c.warnings(out.Findings)}
 	ids, err := c.objectIDs(ctx, out)
 	if err != nil {
 		return nil, err
 	}
 	for i, doc := range out.Objects {
-		result.Objects = append(result.Objects, Object{ID: ids[i], Manifest: doc.in(out.Manifest)})
+		result.Objects = append(result.Objects, Object{ID: ids[i], Manifest: doc.in(out.manifest)})
 	}
 	if c.Lint {
 		unstable, err := c.unstableFields(ctx, out, ids)
@@ -160,6 +165,9 @@ func (c *call) result(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 		result.Warnings = append(result.Warnings, unstable...)
+	}
+	for i, warning := range result.Warnings {
+		result.Warnings[i] = fmt.Sprintf("chart %s: %s", c.Chart.Name, warning)
 	}
 	if c.SkipIDs {
 		for i := range result.Objects {
@@ -171,7 +179,7 @@ func (c *call) result(ctx context.Context) (*Result, error) {
 
 func (c *call) job() *job {
 	return &job{
-		Files: c.Chart.Files, Name: c.Name, Namespace: c.Namespace, Values: c.Values,
+		files: c.Chart.Files, Name: c.Name, Namespace: c.Namespace, Values: c.Values,
 		KubeVersion: c.KubeVersion, APIVersions: c.APIVersions,
 		IncludeCRDs: c.IncludeCRDs, SkipTests: c.SkipTests, IsUpgrade: c.IsUpgrade,
 		SkipSchemaValidation: c.SkipSchemaValidation, RemoteSchemas: c.RemoteSchemas,
@@ -216,7 +224,7 @@ func (c *call) warnings(findings []finding) []string {
 			}
 			text = key + " " + text
 		}
-		warnings = append(warnings, fmt.Sprintf("chart %s: %s", c.Chart.Name, text))
+		warnings = append(warnings, text)
 	}
 	slices.Sort(warnings)
 	return slices.Compact(warnings)

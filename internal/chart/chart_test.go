@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -81,6 +82,27 @@ func TestValuesReachTemplates(t *testing.T) {
 			wantList(t, []string{render(t, Request{Chart: chart, Values: c.set}).Notes}, c.want)
 		})
 	}
+}
+
+func TestAnyTreeReachesTemplatesIntact(t *testing.T) {
+	var value *rapid.Generator[any]
+	inner := rapid.Deferred(func() *rapid.Generator[any] { return value })
+	value = rapid.OneOf(
+		rapid.Just[any](nil), rapid.Bool().AsAny(), rapid.String().AsAny(),
+		rapid.Map(rapid.Int32(), func(n int32) any { return json.Number(fmt.Sprint(n)) }),
+		rapid.SliceOfN(inner, 0, 3).AsAny(), rapid.MapOfN(rapid.String(), inner, 0, 3).AsAny())
+	c := newChart(files{"templates/NOTES.txt": "{{ toJson .Values }}"})
+	rapid.Check(t, func(rt *rapid.T) {
+		v := value.Draw(rt, "value")
+		for range rapid.IntRange(0, values.MaxDepth).Draw(rt, "depth") {
+			v = []any{v}
+		}
+		tree := values.Tree{"v": v}
+		want, _ := json.Marshal(tree)
+		if got := render(t, Request{Chart: c, Values: tree}).Notes; got != string(want) {
+			rt.Fatalf("got %s, want %s", got, want)
+		}
+	})
 }
 
 func TestRendersDoNotShareState(t *testing.T) {

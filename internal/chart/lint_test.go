@@ -94,3 +94,17 @@ list: [a, x{{ randAlphaNum 32 }}]`)}, "", "user: "+canary)
 	wantList(t, render(t, req).Warnings, "chart demo: core/Secret//generated differs from one render to the next in "+
 		"data.(hidden), data.password, keys, list[1]; set the values that the chart would otherwise generate")
 }
+
+func TestLintIsQuietWhenAllValuesAreOutput(t *testing.T) {
+	req := Request{Chart: oneTemplate("data: {{ toJson .Values }}"), Values: parse(t, "any: 1"), Lint: true}
+	wantList(t, render(t, req).Warnings)
+
+	req.Chart = oneTemplate("checksum: {{ toJson .Values | sha256sum }}")
+	wantList(t, render(t, req).Warnings, "chart demo: any is not a key that the chart knows")
+}
+
+func TestFailuresCarryWarnings(t *testing.T) {
+	c := newChart(files{"values.yaml": "{env: [{name: A}], host: ''}", "templates/t.yaml": "{{ range .Values.env }}{{ .name }}{{ end }}"})
+	wantIn(t, failure(t, Request{Chart: c, Values: parse(t, "{env: [null, {value: a}], hots: a}"), Lint: true}),
+		"nil pointer", "\nNote: env has null items", "\nNote: hots is not a key that the chart knows; the nearest is host")
+}

@@ -17,9 +17,6 @@ import (
 func load(files []fetch.File) (*helm.Chart, error) {
 	buffered := make([]*loader.BufferedFile, len(files))
 	for i, f := range files {
-		if f.Data == nil {
-			f.Data = []byte{} // Gob drops an empty slice, but to Helm an empty schema is not a missing one.
-		}
 		buffered[i] = &loader.BufferedFile{Name: f.Name, Data: f.Data}
 	}
 	c, err := loader.LoadFiles(buffered)

@@ -60,7 +60,7 @@ func (j *job) manifest(c *helm.Chart, files map[string]string) (string, []findin
 			hooks = appendDocument(hooks, doc.file, doc.text)
 		}
 	}
-	text := strings.TrimRightFunc(strings.Join(objects, ""), unicode.IsSpace) + "\n" + strings.Join(hooks, "")
+	text := strings.Join(slices.Concat(trimEnd(objects), []string{"\n"}, hooks), "")
 	if len(j.ShowOnly) == 0 {
 		return text, skipped, nil
 	}
@@ -70,6 +70,16 @@ func (j *job) manifest(c *helm.Chart, files map[string]string) (string, []findin
 
 func appendDocument(parts []string, source, text string) []string {
 	return append(parts, "---\n# Source: ", source, "\n", text, "\n")
+}
+
+// trimEnd removes the white space that parts would end with once joined.
+func trimEnd(parts []string) []string {
+	for i := len(parts) - 1; i >= 0; i-- {
+		if parts[i] = strings.TrimRightFunc(parts[i], unicode.IsSpace); parts[i] != "" {
+			break
+		}
+	}
+	return parts
 }
 
 // installRank puts the kinds that Helm does not list after those that it does.

@@ -45,7 +45,7 @@ func (m mentions) scan(text string, prefix []string) {
 		switch {
 		case strings.HasPrefix(action, "/*"):
 			continue
-		case condition.MatchString(action):
+		case condition.MatchString(action), strings.Contains(action, "sha256sum"):
 			how = read
 		case dumper.MatchString(action):
 			how = dumped
@@ -64,11 +64,7 @@ func (m mentions) add(keys []string, quoted bool, prefix []string, how use) {
 	into := m.relative
 	if at := slices.Index(keys, "Values"); at >= 0 {
 		into, keys = m.absolute, keys[at+1:]
-		if len(keys) == 0 {
-			// Charts hand .Values to helpers all the time; those name keys of their own.
-			return
-		}
-		if keys[0] != globalKey {
+		if len(keys) == 0 || keys[0] != globalKey {
 			keys = slices.Concat(prefix, keys)
 		}
 	} else if quoted && how == dumped {

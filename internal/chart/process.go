@@ -3,7 +3,6 @@ package chart
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -13,11 +12,10 @@ import (
 
 // process is the parent's handle on a worker.
 type process struct {
-	cmd     *exec.Cmd
-	stdout  *os.File
-	send    *gob.Encoder
-	receive *gob.Decoder
-	exited  chan struct{}
+	cmd    *exec.Cmd
+	stdout *os.File
+	conn   *conn
+	exited chan struct{}
 	// stderr is searched for the cause of a crash but never shown: a panic can print values.
 	stderr prefixWriter
 }
@@ -46,7 +44,7 @@ func startProcess() (*process, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
-	p.send, p.receive = gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	p.conn = newConn(stdout, stdin)
 	go func() {
 		_ = p.cmd.Wait() // postMortem reads the status.
 		close(p.exited)
@@ -70,11 +68,11 @@ func workerEnvironment() []string {
 func (p *process) exchange(ctx context.Context, j *job, h *host) (*outcome, error) {
 	next := toWorker{Job: j}
 	for {
-		if err := p.send.Encode(next); err != nil {
+		if err := p.conn.sendToWorker(next); err != nil {
 			return nil, err
 		}
-		var message toParent
-		if err := p.receive.Decode(&message); err != nil {
+		message, err := p.conn.receiveFromWorker()
+		if err != nil {
 			return nil, err
 		}
 		switch {

@@ -115,8 +115,17 @@ func (c *call) publicTexts() iter.Seq[string] {
 				return
 			}
 		}
-		for _, f := range unpacked(c.Chart.Files) {
-			if !yield(string(f.Data)) {
+		// Names stand at the top of a file, so the bulk of large ones is seldom needed.
+		files := unpacked(c.Chart.Files)
+		slices.SortFunc(files, func(a, b fetch.File) int { return len(a.Data) - len(b.Data) })
+		top := func(f fetch.File) int { return bytes.LastIndexByte(f.Data[:min(len(f.Data), 1024)], '\n') + 1 }
+		for _, f := range files {
+			if !yield(string(f.Data[:top(f)])) {
+				return
+			}
+		}
+		for _, f := range files {
+			if !yield(string(f.Data[top(f):])) {
 				return
 			}
 		}

@@ -23,14 +23,15 @@ func runJob(j *job, ask asker) *outcome {
 	log.SetOutput(logged)
 	out := &outcome{}
 	err := j.render(out, ask)
+	out.Findings = append(out.Findings, logged.findings(j.Values)...)
 	if err == nil {
-		out.Findings = append(out.Findings, logged.findings(j.Values)...)
 		return out
 	}
-	if f, ok := errors.AsType[*fault](err); ok {
-		return &outcome{Fault: f}
+	f, ok := errors.AsType[*fault](err)
+	if !ok {
+		f = &fault{Summary: err.Error()}
 	}
-	return &outcome{Fault: &fault{Summary: err.Error()}}
+	return &outcome{Fault: f, Findings: out.Findings}
 }
 
 // render returns a *fault for every error whose text may hold a value.
@@ -39,7 +40,7 @@ func (j *job) render(out *outcome, ask asker) error {
 	if err != nil {
 		return err
 	}
-	c, err := load(j.Files)
+	c, err := load(j.files)
 	if err != nil {
 		return err
 	}
@@ -79,11 +80,11 @@ func (j *job) render(out *outcome, ask asker) error {
 	if err != nil {
 		return err
 	}
-	out.Manifest, out.Findings = manifest+extra, append(out.Findings, skipped...)
-	if err := j.checkOutput(len(out.Manifest)); err != nil {
+	out.manifest, out.Findings = manifest+extra, append(out.Findings, skipped...)
+	if err := j.checkOutput(len(out.manifest)); err != nil {
 		return err
 	}
-	out.Objects = findObjects(out.Manifest, j.Identify)
+	out.Objects = findObjects(out.manifest, j.Identify)
 	return nil
 }
 

@@ -95,7 +95,7 @@ func (l *keyLint) learnFromValues(t values.Tree, prefix []string) {
 func (l *keyLint) check(set, defaults values.Tree, schemas []schemaNode, p values.Path, keys []string, passedWhole bool) {
 	dotted := strings.Join(keys, ".")
 	schemas = slices.Concat(schemas, l.schemas[dotted])
-	if slices.ContainsFunc(schemas, schemaNode.open) {
+	if l.mentions.absolute[dotted] == dumped || slices.ContainsFunc(schemas, schemaNode.open) {
 		return
 	}
 	for key, v := range set {

@@ -22,12 +22,12 @@ func (c *call) unstableFields(ctx context.Context, first *outcome, ids []string)
 		return nil, err
 	}
 	if second.Fault != nil || len(second.Objects) != len(first.Objects) {
-		return []string{fmt.Sprintf("chart %s: two renders with the same values do not give the same objects", c.Chart.Name)}, nil
+		return []string{"two renders with the same values do not give the same objects"}, nil
 	}
 	changed := map[int][]values.Path{}
 	var keys []string
 	for i, o := range first.Objects {
-		a, b := o.in(first.Manifest), second.Objects[i].in(second.Manifest)
+		a, b := o.in(first.manifest), second.Objects[i].in(second.manifest)
 		if a == b {
 			continue
 		}
@@ -51,8 +51,8 @@ func (c *call) unstableFields(ctx context.Context, first *outcome, ids []string)
 	var warnings []string
 	for _, i := range slices.Sorted(maps.Keys(changed)) {
 		warnings = append(warnings, fmt.Sprintf(
-			"chart %s: %s differs from one render to the next in %s; set the values that the chart would otherwise generate",
-			c.Chart.Name, ids[i], fieldList(changed[i], hidden)))
+			"%s differs from one render to the next in %s; set the values that the chart would otherwise generate",
+			ids[i], fieldList(changed[i], hidden)))
 	}
 	return warnings, nil
 }

@@ -18,19 +18,26 @@ func init() {
 // toWorker is a job, or the answer to a question that the job raised.
 type toWorker struct {
 	Job    *job
+	Files  []fileHeader
 	Answer answer
 }
 
-// toParent has one field set. A worker has no credentials and no proxy
+type fileHeader struct {
+	Name string
+	Size int
+}
+
+// toParent is a question or an outcome. A worker has no credentials and no proxy
 // settings, so it asks its parent for whatever takes a network.
 type toParent struct {
-	Lookup    *objectQuery
-	SchemaURL string
-	Outcome   *outcome
+	Lookup       *objectQuery
+	SchemaURL    string
+	Outcome      *outcome
+	ManifestSize int
 }
 
 type job struct {
-	Files           []fetch.File
+	files           []fetch.File
 	Name, Namespace string
 	Values          values.Tree
 	KubeVersion     string
@@ -52,7 +59,7 @@ type answer struct {
 }
 
 type outcome struct {
-	Manifest string
+	manifest string
 	Objects  []object
 	Notes    string
 	Findings []finding

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -20,7 +19,7 @@ const (
 	// heap of a few megabytes would have it run all the time. It is never
 	// touched, so it takes no real memory. A soft memory limit would do the same
 	// for small charts, but thrash on one that needs more.
-	ballast = 32 << 20
+	ballast = 16 << 20
 	// bloat is the size past which a worker is replaced rather than reused.
 	bloat = 192 << 20
 )
@@ -35,7 +34,7 @@ func ServeWorker() {
 	debug.SetGCPercent(100)
 	debug.SetMaxStack(maxStack)
 
-	parent := &parent{send: gob.NewEncoder(os.Stdout), inbox: make(chan toWorker)}
+	parent := &parent{conn: newConn(os.Stdin, os.Stdout), inbox: make(chan toWorker)}
 	os.Stdout = os.Stderr // A stray print must not corrupt the exchange.
 	go parent.listen()
 	for {
@@ -51,17 +50,16 @@ func ServeWorker() {
 
 // parent is the worker's handle on the process that started it.
 type parent struct {
-	send  *gob.Encoder
+	conn  *conn
 	inbox chan toWorker
 }
 
 // listen reads even during a render, because the end of standard input is the
 // one sign of the parent's death that every system gives.
 func (p *parent) listen() {
-	receive := gob.NewDecoder(os.Stdin)
 	for {
-		var message toWorker
-		if receive.Decode(&message) != nil {
+		message, err := p.conn.receiveFromParent()
+		if err != nil {
 			os.Exit(1)
 		}
 		p.inbox <- message
@@ -69,7 +67,7 @@ func (p *parent) listen() {
 }
 
 func (p *parent) tell(message toParent) {
-	if p.send.Encode(message) != nil {
+	if p.conn.sendToParent(message) != nil {
 		os.Exit(1)
 	}
 }
@@ -88,6 +86,9 @@ func (p *parent) ask(question toParent) ([]byte, error) {
 
 // watchMemory ends the process if it outgrows limit before stop is called.
 func watchMemory(limit int64) (stop func()) {
+	if memoryInUse() > limit/2 {
+		debug.FreeOSMemory() // What earlier jobs left behind is not this one's doing.
+	}
 	// Garbage is collected before it counts against the limit.
 	debug.SetMemoryLimit(ballast + limit - limit/4)
 	done := make(chan struct{})

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
@@ -184,10 +183,11 @@ func TestWorkerEndsWithItsParent(t *testing.T) {
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		t.Fatal(err)
 	}
-	send := gob.NewEncoder(stdin)
-	j := &job{Files: oneTemplate(signal + endless).Files, Name: "rel", KubeVersion: DefaultKubeVersion, Lookup: true, Limits: Limits{}.withDefaults()}
-	var question toParent
-	err = errors.Join(send.Encode(toWorker{Job: j}), gob.NewDecoder(stdout).Decode(&question), send.Encode(toWorker{}), stdin.Close())
+	pipes := newConn(stdout, stdin)
+	j := &job{files: oneTemplate(signal + endless).Files, Name: "rel", KubeVersion: DefaultKubeVersion, Lookup: true, Limits: Limits{}.withDefaults()}
+	sendErr := pipes.sendToWorker(toWorker{Job: j})
+	question, err := pipes.receiveFromWorker()
+	err = errors.Join(sendErr, err, pipes.sendToWorker(toWorker{}), stdin.Close())
 	if err != nil || question.Lookup == nil {
 		t.Errorf("the render did not start: %v", err)
 	}
