@@ -48,9 +48,6 @@ func New(config Config) *Client { return &Client{config: config} }
 // Unavailable returns a client whose every request fails with err.
 func Unavailable(err error) *Client { return &Client{unavailable: err} }
 
-// Configured reports whether a cluster is named, or will be.
-func (c *Client) Configured() bool { return c.unavailable != nil || c.config.named() }
-
 // connect does not remember a failure: the kubeconfig may be written later in the same apply.
 func (c *Client) connect() (*discovery.DiscoveryClient, error) {
 	c.mu.Lock()

@@ -19,7 +19,7 @@ import (
 )
 
 // ErrNotConfigured is the error of every request when Config names no cluster.
-var ErrNotConfigured = errors.New("no cluster is configured. Set config_path, host or in_cluster in the provider's kubernetes argument, or KUBE_CONFIG_PATH")
+var ErrNotConfigured = errors.New("no cluster is configured")
 
 // Config says how to reach a cluster. Set fields override the kubeconfig files.
 type Config struct {

@@ -20,6 +20,19 @@ func Parse(text []byte) (Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	return merged(docs)
+}
+
+// ParseFirst reads only the first document, as Helm does with a chart's own values.yaml.
+func ParseFirst(text []byte) (Tree, error) {
+	docs, err := Documents(text)
+	if err != nil {
+		return nil, err
+	}
+	return merged(docs[:min(len(docs), 1)])
+}
+
+func merged(docs []any) (Tree, error) {
 	var stack Stack
 	for i, doc := range docs {
 		tree, ok := doc.(Tree)

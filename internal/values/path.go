@@ -92,6 +92,21 @@ func (p Path) String() string {
 	return b.String()
 }
 
+// Has reports whether there is a value, be it null, at p below v.
+func Has(v any, p Path) bool {
+	for _, step := range p {
+		tree, _ := v.(Tree)
+		list, _ := v.([]any)
+		var found bool
+		if step.IsIndex && step.Index < len(list) {
+			v = list[step.Index]
+		} else if v, found = tree[step.Key]; !found || step.IsIndex {
+			return false
+		}
+	}
+	return true
+}
+
 func (p Path) describe() string {
 	if len(p) == 0 {
 		return "the top level"
