@@ -1,0 +1,153 @@
+package argocd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+)
+
+const (
+	refreshAnnotation = "argocd.argoproj.io/refresh"
+	pollInterval      = 100 * time.Millisecond
+)
+
+var applications = schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}
+
+// application is the part of Argo CD's Application that we read. We only ever patch it.
+type application struct {
+	Metadata metav1.ObjectMeta
+	Spec     struct {
+		Project     string
+		Destination struct{ Namespace string }
+		Source      *appSource
+		Sources     []appSource
+		SyncPolicy  struct {
+			Automated *struct {
+				Enabled           *bool
+				Prune, AllowEmpty bool
+			}
+			SyncOptions []string
+			Retry       json.RawMessage
+		}
+	}
+	Operation *struct{}
+	Status    struct {
+		Conditions []struct{ Type, Message string }
+		Resources  []struct {
+			Status          string
+			RequiresPruning bool
+		}
+		Sync struct {
+			Status, Revision string
+			Revisions        []string
+		}
+		OperationState struct {
+			Phase, Message, StartedAt string
+			SyncResult                struct{ Source appSource }
+		}
+	}
+}
+
+type appSource struct {
+	RepoURL, Chart, Path, TargetRevision string
+	// Plugin stays raw so that a patch can test for exactly this value.
+	Plugin json.RawMessage
+	Helm   json.RawMessage
+}
+
+type plugin struct {
+	Name       string
+	Env        []struct{ Name string }
+	Parameters []parameter
+}
+
+// pluginSource is a source that helmbridge renders, and its JSON pointer in the Application.
+type pluginSource struct {
+	appSource
+	plugin  plugin
+	pointer string
+}
+
+func (a *application) String() string {
+	return fmt.Sprintf("Application %s/%s", a.Metadata.Namespace, a.Metadata.Name)
+}
+
+func (a *application) target() kube.Target {
+	return kube.Target{Resource: applications, Namespace: a.Metadata.Namespace, Name: a.Metadata.Name}
+}
+
+func (a *application) pluginSources() []pluginSource {
+	var found []pluginSource
+	add := func(s appSource, pointer string) {
+		var p plugin
+		// A plugin.yaml with a version gives the name a suffix.
+		if json.Unmarshal(s.Plugin, &p) == nil && (p.Name == pluginName || strings.HasPrefix(p.Name, pluginName+"-")) {
+			found = append(found, pluginSource{s, p, pointer})
+		}
+	}
+	for i, s := range a.Spec.Sources {
+		add(s, fmt.Sprintf("/spec/sources/%d", i))
+	}
+	// Argo CD ignores source beside sources.
+	if len(a.Spec.Sources) == 0 && a.Spec.Source != nil {
+		add(*a.Spec.Source, "/spec/source")
+	}
+	return found
+}
+
+func (a *application) automated() bool {
+	auto := a.Spec.SyncPolicy.Automated
+	return auto != nil && (auto.Enabled == nil || *auto.Enabled)
+}
+
+// renderError returns Argo CD's reason why it could not compute the manifests.
+func (a *application) renderError() error {
+	for _, c := range a.Status.Conditions {
+		if c.Type == "ComparisonError" || c.Type == "InvalidSpecError" || c.Type == "UnknownError" {
+			return fmt.Errorf("%s: %s", c.Type, c.Message)
+		}
+	}
+	return nil
+}
+
+// await polls until done, and returns the last Application that it saw, also on failure.
+func await(ctx context.Context, client *kube.Client, t kube.Target, done func(*application) bool) (*application, error) {
+	last := &application{}
+	for pause := pollInterval; ; pause = min(pause+pause/10, time.Second) {
+		app := &application{}
+		if err := client.Read(ctx, t, app); err != nil {
+			return last, errors.Join(err, ctx.Err())
+		}
+		if last = app; done(app) {
+			return app, nil
+		}
+		select {
+		case <-ctx.Done():
+			return last, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// reconcile has the controller look at the Application afresh, and returns the outcome.
+func reconcile(ctx context.Context, client *kube.Client, t kube.Target, kind string) (*application, error) {
+	idle := func(a *application) bool { return a.Metadata.Annotations[refreshAnnotation] == "" }
+	// The controller drops a request made while it serves another.
+	if app, err := await(ctx, client, t, idle); err != nil {
+		return app, err
+	}
+	patch := map[string]kube.Metadata{"metadata": {Annotations: map[string]string{refreshAnnotation: kind}}}
+	if err := client.Patch(ctx, t, types.MergePatchType, patch, nil); err != nil {
+		return &application{}, err
+	}
+	return await(ctx, client, t, idle)
+}

@@ -1,0 +1,153 @@
+package argocd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+)
+
+const (
+	managedAnnotation = AnnotationPrefix + "managed"
+	cascadeFinalizer  = "resources-finalizer.argocd.argoproj.io"
+)
+
+// Managed is an Application that Terraform owns.
+type Managed struct {
+	Client          *kube.Client
+	Namespace, Name string
+}
+
+// Content is what Terraform writes into an Application.
+type Content struct {
+	Labels, Annotations map[string]string
+	Spec                values.Tree
+}
+
+// Live is an Application as the cluster has it.
+type Live struct {
+	Metadata metav1.ObjectMeta
+	Spec     values.Tree
+}
+
+func (m Managed) String() string { return fmt.Sprintf("Application %s/%s", m.Namespace, m.Name) }
+
+func (m Managed) target() kube.Target {
+	return kube.Target{Resource: applications, Namespace: m.Namespace, Name: m.Name}
+}
+
+func (m Managed) describe(err error) error {
+	if errors.Is(err, kube.ErrNoResource) {
+		return fmt.Errorf("%s: %w. Install Argo CD first, and use depends_on if that happens in this configuration", m, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", m, err)
+	}
+	return nil
+}
+
+// Get returns nil if the Application, or its CRD, does not exist.
+func (m Managed) Get(ctx context.Context) (*Live, error) {
+	live := &Live{}
+	err := m.Client.Read(ctx, m.target(), live)
+	if errors.Is(err, kube.ErrNotFound) || errors.Is(err, kube.ErrNoResource) {
+		return nil, nil
+	}
+	return live, m.describe(err)
+}
+
+// Create fails with kube.ErrExists if the Application exists.
+func (m Managed) Create(ctx context.Context, c Content) (*Live, error) {
+	live := &Live{}
+	err := m.Client.CreateManifest(ctx, m.target(), c.manifest(), live, func() bool { return len(live.Differences(c)) == 0 })
+	return live, m.describe(err)
+}
+
+// Apply writes c, and removes the way of delivery that c does not use.
+func (m Managed) Apply(ctx context.Context, c Content) (*Live, error) {
+	live := &Live{}
+	if err := m.Client.ApplyManifest(ctx, m.target(), c.manifest(), live); err != nil {
+		return nil, m.describe(err)
+	}
+	// A refresh token or an import can leave it owned by another manager.
+	if displacing := live.displacing(c); len(displacing) > 0 {
+		patch := values.Tree{}
+		for _, path := range displacing {
+			var removal any
+			for _, key := range slices.Backward(strings.Split(path, ".")) {
+				removal = values.Tree{key: removal}
+			}
+			tree, _ := removal.(values.Tree)
+			patch = values.Merge(patch, tree)
+		}
+		live = &Live{}
+		return live, m.describe(m.Client.Patch(ctx, m.target(), types.MergePatchType, values.Tree{"spec": patch}, live))
+	}
+	return live, nil
+}
+
+func (c Content) manifest() kube.Manifest {
+	annotations := map[string]string{managedAnnotation: "true"}
+	maps.Copy(annotations, c.Annotations)
+	return kube.Manifest{
+		APIVersion: applications.GroupVersion().String(), Kind: "Application",
+		Metadata: kube.Metadata{Labels: c.Labels, Annotations: annotations}, Spec: withoutNulls(c.Spec),
+	}
+}
+
+// withoutNulls makes a null in Terraform mean "not set", as it does elsewhere in HCL.
+func withoutNulls(t values.Tree) values.Tree {
+	out := make(values.Tree, len(t))
+	for key, v := range t {
+		if below, ok := v.(values.Tree); ok {
+			out[key] = withoutNulls(below)
+		} else if v != nil {
+			out[key] = v
+		}
+	}
+	return out
+}
+
+// Delete removes the Application and waits until it is gone. Its workloads go
+// with it only if asked, whatever finalizer it had.
+func (m Managed) Delete(ctx context.Context, workloads bool) error {
+	for {
+		live, err := m.Get(ctx)
+		if live == nil || err != nil {
+			return err
+		}
+		finalizers := live.Metadata.Finalizers
+		cascades := func(f string) bool { return strings.HasPrefix(f, cascadeFinalizer) }
+		if slices.ContainsFunc(finalizers, cascades) == workloads || workloads && live.Metadata.DeletionTimestamp != nil {
+			break
+		}
+		if finalizers = slices.DeleteFunc(finalizers, cascades); workloads {
+			finalizers = append(finalizers, cascadeFinalizer)
+		}
+		patch := values.Tree{"metadata": values.Tree{"resourceVersion": live.Metadata.ResourceVersion, "finalizers": finalizers}}
+		if err := m.Client.Patch(ctx, m.target(), types.MergePatchType, patch, nil); err == nil {
+			break
+		} else if !errors.Is(err, kube.ErrConflict) {
+			return m.describe(err)
+		}
+	}
+	if err := m.Client.Remove(ctx, m.target()); err != nil {
+		return m.describe(err)
+	}
+	last, err := await(ctx, m.Client, m.target(), func(*application) bool { return false })
+	switch {
+	case errors.Is(err, kube.ErrNotFound):
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s is not gone in time; it waits for Argo CD to finish %s", m, strings.Join(last.Metadata.Finalizers, ", "))
+	default:
+		return m.describe(err)
+	}
+}
