@@ -1,0 +1,107 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+)
+
+// errUnknown is the failure of whatever needs a part of the provider's
+// configuration that is known only during the apply. Resources plan around it.
+var errUnknown = errors.New("the provider's configuration is not known until the apply. " +
+	"Make this read wait: use the ref of a published object as a source, or add depends_on")
+
+// clients is what one provider configuration gives to its resources and data sources.
+type clients struct {
+	kube     *kube.Client
+	resolver *source.Resolver
+	charts   *fetch.Client
+	// loginsUnknown is set while a chart login is still missing from charts.
+	loginsUnknown bool
+	renderer      *chart.Renderer
+	remoteSchemas bool
+	refresher     *argocd.Refresher
+	autoRefresh   bool
+	// The default namespaces, which may be unknown.
+	valuesNamespace, argocdNamespace types.String
+}
+
+func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	var config providerConfig
+	if !decodePlain(ctx, &resp.Diagnostics, req.Config, &config) {
+		return
+	}
+	cluster, clusterErr := config.Kubernetes.cluster()
+	keys, keysErr := config.keys()
+	if failed(&resp.Diagnostics, "Invalid provider configuration", cmp.Or(clusterErr, keysErr)) {
+		return
+	}
+	valuesNamespace := cmp.Or(config.ValuesNamespace, source.DefaultNamespace)
+	argocdNamespace := cmp.Or(config.ArgoCD.Namespace, argocd.DefaultNamespace)
+	c := &clients{
+		kube:            kube.New(cluster),
+		charts:          fetch.New(config.charts(typeName + "/" + p.version)),
+		loginsUnknown:   !known(req.Config.Raw, "registries", "repositories", "helm_plugins_dir"),
+		renderer:        p.renderer,
+		remoteSchemas:   config.AllowRemoteSchemas,
+		autoRefresh:     *cmp.Or(config.ArgoCD.Refresh, new(true)),
+		valuesNamespace: types.StringValue(valuesNamespace),
+		argocdNamespace: types.StringValue(argocdNamespace),
+	}
+	// Unknown strings have come as "", which must not select another cluster, namespace or key.
+	if !known(req.Config.Raw, "kubernetes") {
+		c.kube = kube.Unavailable(errUnknown)
+	}
+	c.resolver = &source.Resolver{Objects: c.kube, Namespace: valuesNamespace, Open: source.FilesIn("."), Decryptor: decrypt.New(keys)}
+	if !known(req.Config.Raw, "values_namespace") {
+		c.valuesNamespace, c.resolver.Objects = types.StringUnknown(), kube.Unavailable(errUnknown)
+	}
+	if !known(req.Config.Raw, "argocd.namespace") {
+		c.argocdNamespace = types.StringUnknown()
+	}
+	if !known(req.Config.Raw, "sops", "git_crypt_key") {
+		c.resolver.Decryptor = unknownKeys{}
+	}
+	namespaces := append(config.ArgoCD.ApplicationNamespaces, argocdNamespace)
+	slices.Sort(namespaces)
+	c.refresher = &argocd.Refresher{
+		Client: c.kube, Namespaces: slices.Compact(namespaces), ValuesNamespace: valuesNamespace, Timeout: seconds(config.ArgoCD.Timeout),
+	}
+	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = c, c, c
+}
+
+type unknownKeys struct{}
+
+func (unknownKeys) SOPS(context.Context, string, []byte) (decrypt.Plain, error) {
+	return decrypt.Plain{}, errUnknown
+}
+
+func (unknownKeys) GitCrypt([]byte) ([]byte, error) { return nil, errUnknown }
+
+func (c *clients) fetch(ctx context.Context, ref fetch.Ref) (*fetch.Chart, error) {
+	fetched, err := c.charts.Get(ctx, ref)
+	if err != nil && c.loginsUnknown {
+		err = fmt.Errorf("%w\n\nA login may be missing: %w", err, errUnknown)
+	}
+	return fetched, err
+}
+
+// configured gives a resource its clients, which are nil during validation.
+type configured struct{ *clients }
+
+func (c *configured) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	c.clients, _ = req.ProviderData.(*clients)
+}
