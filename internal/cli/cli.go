@@ -1,0 +1,98 @@
+// Package cli is helmbridge's command line. Standard output gets the whole
+// result or nothing; messages go to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// program is what all commands share.
+type program struct {
+	version  string
+	renderer *chart.Renderer
+}
+
+func (p program) userAgent() string { return "helmbridge/" + p.version }
+
+// failure is an error in the work, as opposed to one in the arguments.
+type failure struct{ error }
+
+// Run carries out a command line and returns the exit code.
+func Run(ctx context.Context, version string, renderer *chart.Renderer, args []string, stdout, stderr io.Writer) int {
+	p := program{version, renderer}
+	root := &cobra.Command{
+		Use:   "helmbridge",
+		Short: "Render Helm charts from an ordered list of values sources",
+		Long: "helmbridge renders Helm charts from an ordered list of values sources: ConfigMaps, Secrets, files and inline values.\n" +
+			"Started by Terraform, it is a provider. It exits with 0 on success, 1 on failure and 2 on wrong usage.",
+		Version: version, SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(p.renderCommand(), p.explainCommand(), p.argocdCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, new(failure)):
+		fmt.Fprintf(stderr, "helmbridge: %v\n", err)
+		return exitFailure
+	default:
+		fmt.Fprintf(stderr, "helmbridge: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return exitUsage
+	}
+}
+
+// work makes a command of a function that returns all its output, or fails.
+func work(run func(ctx context.Context, args []string) (output string, warnings []string, err error)) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		output, warnings, err := run(cmd.Context(), args)
+		if err != nil {
+			return failure{err}
+		}
+		for _, w := range warnings {
+			fmt.Fprintf(cmd.ErrOrStderr(), "helmbridge: warning: %s\n", w)
+		}
+		if _, err := io.WriteString(cmd.OutOrStdout(), output); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+func (p program) argocdCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "argocd", Short: "Commands that Argo CD runs", Args: cobra.NoArgs,
+		// Help with exit code 0 would pass for an empty render in a mistyped plugin.yaml.
+		RunE: func(*cobra.Command, []string) error { return errors.New("a command is missing") },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "generate",
+		Short: "Render the chart in the working directory, as a config management plugin",
+		Args:  cobra.NoArgs,
+		RunE: work(func(ctx context.Context, _ []string) (string, []string, error) {
+			p.renderer.Warm()
+			result, err := argocd.Generate(ctx, p.renderer, p.userAgent())
+			if err != nil {
+				return "", nil, err
+			}
+			return result.Manifest, result.Warnings, nil
+		}),
+	})
+	return cmd
+}
