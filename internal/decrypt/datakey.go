@@ -67,7 +67,7 @@ func (d *Decryptor) dataKey(ctx context.Context, meta sops.Metadata) ([]byte, er
 }
 
 // collectShares returns the share of each group that opened, and stops at needed.
-// If it falls short, every attempt has ended and holds its outcome.
+// If it falls short, every attempt on the other groups has ended and holds its error.
 func collectShares(ctx context.Context, queue []*attempt, needed, shareSize int) map[int][]byte {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -80,25 +80,26 @@ func collectShares(ctx context.Context, queue []*attempt, needed, shareSize int)
 
 	shares := map[int][]byte{}
 	finished := make(chan *attempt, len(queue))
-	running := 0
+	var running []*attempt
+	moot := func(a *attempt) bool { return shares[a.group] != nil }
 	for len(shares) < needed {
-		queue = slices.DeleteFunc(queue, func(a *attempt) bool { return shares[a.group] != nil })
+		queue, running = slices.DeleteFunc(queue, moot), slices.DeleteFunc(running, moot)
 		var impatient <-chan time.Time
 		if len(queue) > 0 {
 			next := queue[0]
 			queue, impatient = queue[1:], time.After(headStart)
-			running++
+			running = append(running, next)
 			go func() {
 				next.run(ctx, shareSize)
 				finished <- next
 			}()
 		}
-		if running == 0 {
+		if len(running) == 0 {
 			break
 		}
 		select {
 		case a := <-finished:
-			running--
+			running = slices.DeleteFunc(running, func(other *attempt) bool { return other == a })
 			if a.err == nil {
 				shares[a.group] = a.share
 			}

@@ -24,10 +24,5 @@ func (d *Decryptor) unwrapGCP(ctx context.Context, key *gcpkms.MasterKey) ([]byt
 		return nil, errors.New("no GCP credentials are configured")
 	}
 	gcpkms.ClientOptions(d.gcpOptions).ApplyToMasterKey(key)
-	share, err := key.DecryptContext(ctx)
-	// The Google library quotes a private key that it cannot parse.
-	if err != nil && d.config.GCPAccessToken == "" && strings.Contains(err.Error(), "private key") {
-		return nil, errors.New("the private key in the GCP credentials is damaged")
-	}
-	return share, err
+	return key.DecryptContext(ctx)
 }

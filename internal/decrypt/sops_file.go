@@ -38,11 +38,11 @@ func parseSOPS(name string, data []byte) (sopsFile, error) {
 		store, err = dotenv.NewStore(&settings.Dotenv), checkDotenv(text)
 	default:
 		// Either YAML that another tool has indented or quoted, or a file without metadata.
-		store = yaml.NewStore(&settings.YAML)
-		if checkYAML(text) != nil {
-			err = errNoMetadata
-		} else if _, notAMap := store.LoadPlainFile(text); notAMap != nil {
-			err = errNoMetadata
+		store, err = yaml.NewStore(&settings.YAML), checkYAML(text)
+		if err == nil {
+			if _, notAMap := store.LoadPlainFile(text); notAMap != nil {
+				err = errNoMetadata
+			}
 		}
 	}
 	if err != nil {
