@@ -99,7 +99,7 @@ func unlock(entity *openpgp.Entity, passphrase string) error {
 func decryptWithGPG(ctx context.Context, armored string) ([]byte, error) {
 	share, stderr, err := runDetached(ctx, []string{
 		cmp.Or(os.Getenv(pgp.SopsGpgExecEnv), "gpg"),
-		"--batch", "--no-tty", "--pinentry-mode", "error", "--quiet", "--skip-verify", "--output", "-", "--decrypt",
+		"--batch", "--no-tty", "--pinentry-mode", "error", "--skip-verify", "--output", "-", "--decrypt",
 	}, armored)
 	switch {
 	case err == nil:

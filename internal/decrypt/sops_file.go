@@ -29,7 +29,7 @@ func parseSOPS(name string, data []byte) (sopsFile, error) {
 	var err error
 	switch {
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
-		store, err = json.NewStore(&settings.JSON), checkJSON(text)
+		store, err = jsonStore{json.NewStore(&settings.JSON)}, checkJSON(text)
 	case hasLine(text, "sops:"):
 		store, err = yaml.NewStore(&settings.YAML), checkYAML(text)
 	case hasLine(text, "[sops]"):
@@ -56,7 +56,7 @@ func parseSOPS(name string, data []byte) (sopsFile, error) {
 	case err != nil || tree.Metadata.Version == "": // The version comes last, so truncation takes it first.
 		return sopsFile{}, fmt.Errorf("its structure or its sops metadata is damaged or truncated%s; %s", atLine(err), restoreHint)
 	}
-	if _, isJSON := store.(*json.Store); isJSON && !strings.HasSuffix(name, ".json") && holdsOnlyData(tree) {
+	if _, isJSON := store.(jsonStore); isJSON && !strings.HasSuffix(name, ".json") && holdsOnlyData(tree) {
 		store = json.NewBinaryStore(&settings.JSONBinary)
 	}
 	return sopsFile{tree: tree, store: store}, nil
