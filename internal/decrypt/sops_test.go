@@ -138,6 +138,27 @@ func TestEveryTruncationFails(t *testing.T) {
 	}
 }
 
+// Some bytes, such as those of a recipient's name, matter to nothing; no byte may alter the secret.
+func TestEveryByteCorrupted(t *testing.T) {
+	const noise = "\n\x00*[{\"#=: A"
+	d := withAge1(t)
+	secret := regexp.MustCompile(`CANARY[\w-]+`)
+	for _, name := range []string{"age.yaml", "age.json", "age.env", "age.ini"} {
+		file, want := fixture(t, name), secret.Find(formats[name].Text)
+		for i := range len(file) {
+			changed := []byte(file)
+			changed[i] = noise[i%len(noise)]
+			plain, err := d.SOPS(t.Context(), name, changed)
+			switch {
+			case errors.Is(err, context.DeadlineExceeded), err == nil && string(secret.Find(plain.Text)) != string(want):
+				t.Errorf("%s, byte %d: got %q, %v", name, i, plain.Text, err)
+			case err != nil && strings.Contains(err.Error(), "CANARY"):
+				t.Errorf("%s, byte %d: the error quotes plaintext: %v", name, i, err)
+			}
+		}
+	}
+}
+
 func TestInputThatIsNotSOPS(t *testing.T) {
 	for _, text := range []string{"", "password: CANARY\n", "sops:\n  version: 3.9.0\n"} {
 		if _, err := withAge1(t).SOPS(t.Context(), "a.yaml", []byte(text)); !errors.Is(err, ErrPlaintext) {
