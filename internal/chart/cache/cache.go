@@ -16,6 +16,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -97,7 +98,8 @@ func (c *Cache) path(key string) string {
 // header covers the key too, so that a file under the wrong name is a miss.
 func header(key string, entry Entry) []byte {
 	keyHash := sha256.Sum256([]byte(key))
-	sum := crc32.ChecksumIEEE(append(keyHash[:], entry.Label...))
+	labelSize := binary.BigEndian.AppendUint32(nil, uint32(len(entry.Label)))
+	sum := crc32.ChecksumIEEE(slices.Concat(keyHash[:], labelSize, []byte(entry.Label)))
 	sum = crc32.Update(sum, crc32.IEEETable, entry.Data)
-	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, sum), uint32(len(entry.Label)))
+	return append(binary.BigEndian.AppendUint32(nil, sum), labelSize...)
 }
