@@ -102,3 +102,12 @@ func (c *Client) configured(u *url.URL) (Auth, error) {
 	}
 	return best, nil
 }
+
+// unlessConfigured drops an inherited Auth where u has its own, which another
+// host's PlainHTTP or InsecureSkipVerify must not weaken.
+func (c *Client) unlessConfigured(u *url.URL, inherited Auth) Auth {
+	if own, _ := c.configured(u); own != (Auth{}) {
+		return Auth{}
+	}
+	return inherited
+}

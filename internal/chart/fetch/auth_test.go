@@ -138,3 +138,17 @@ func TestErrorsHideSecretsInURLs(t *testing.T) {
 		_ = wantError(t, newClient(Config{}), Ref{Chart: address}, "chart ")
 	}
 }
+
+func TestAnotherHostsLaxityWeakensNoCredentials(t *testing.T) {
+	options := private
+	options.TLS = true
+	server := newRepository(t, options)
+	public := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(indexWith(server.ArchiveURL("web", "1.0.0"), ""))
+	})
+	for _, ref := range []Ref{{Chart: "web", Repository: public}, umbrella(t, "{name: web, repository: %q}", server.URL)} {
+		ref.Auth.InsecureSkipVerify = true
+		_ = wantError(t, newClient(Config{Credentials: []Credential{{server.URL, login}}}), ref, "private CA")
+		wantVersion(t, newClient(Config{Credentials: []Credential{{server.URL, login.or(Auth{CAData: server.CA})}}}), ref, "1.0.0")
+	}
+}

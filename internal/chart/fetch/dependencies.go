@@ -144,7 +144,7 @@ func (b builder) get(ctx context.Context, dependency *chart.Dependency) (*loaded
 		Chart:      dependency.Name,
 		Repository: dependency.Repository,
 		Version:    dependency.Version,
-		Auth:       b.authFor(dependency.Repository),
+		Auth:       b.authFor(dependency),
 	})
 	return got, err
 }
@@ -165,12 +165,18 @@ func (b builder) getLocal(ctx context.Context, folder, version string) (*loaded,
 
 // authFor lends the parent's Auth only to the parent's own origin, because the
 // chart's author chose the dependency's address.
-func (b builder) authFor(repository string) Auth {
-	if b.from == nil {
-		return b.auth.anonymous()
+func (b builder) authFor(dependency *chart.Dependency) Auth {
+	u, err := parseURL(dependency.Repository)
+	if err != nil {
+		return Auth{}
 	}
-	u, err := parseURL(repository)
-	if err != nil || origin(u) != origin(b.from) {
+	if u.Scheme == ociScheme {
+		u = extend(u, "/"+dependency.Name)
+	}
+	if b.from == nil {
+		return b.client.unlessConfigured(u, b.auth.anonymous())
+	}
+	if origin(u) != origin(b.from) {
 		return Auth{}
 	}
 	lent := b.auth.or(loginIn(b.from))

@@ -19,7 +19,7 @@ func (c *Client) download(ctx context.Context, ref Ref) (*loaded, *url.URL, erro
 		address = ref.Repository
 	}
 	if inRepository && !isURL(address) {
-		return nil, nil, errors.New("the repository must be a URL such as https://host/path or oci://host/path; names from `helm repo add` are not read")
+		return nil, nil, errors.New("the repository must be a URL such as https://host/path or oci://host/path. Names from `helm repo add` are not read, and a local chart takes no repository")
 	}
 	u, err := parseURL(address)
 	if err != nil {

@@ -81,12 +81,11 @@ func (c *Client) follow(repository endpoint, link string) (endpoint, error) {
 		}
 		return c.endpointFor(u, repository.auth)
 	}
-	e, err := c.endpointFor(u, Auth{})
-	if repository.auth.PassCredentials {
-		e.auth = e.auth.or(repository.auth)
-	} else {
-		e.auth = e.auth.or(repository.auth.anonymous())
+	inherited := repository.auth
+	if !inherited.PassCredentials {
+		inherited = inherited.anonymous()
 	}
+	e, err := c.endpointFor(u, c.unlessConfigured(u, inherited))
 	e.away = true
 	return e, err
 }

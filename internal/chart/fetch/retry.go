@@ -23,7 +23,7 @@ type patience struct {
 
 var defaultPatience = patience{
 	connect:      15 * time.Second,
-	silence:      30 * time.Second,
+	silence:      time.Minute,
 	download:     10 * time.Minute,
 	attempts:     4,
 	firstPause:   400 * time.Millisecond,
