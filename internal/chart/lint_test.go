@@ -99,8 +99,10 @@ func TestLintIsQuietWhenAllValuesAreOutput(t *testing.T) {
 	req := Request{Chart: oneTemplate("data: {{ toJson .Values }}"), Values: parse(t, "any: 1"), Lint: true}
 	wantList(t, render(t, req).Warnings)
 
-	req.Chart = oneTemplate("checksum: {{ toJson .Values | sha256sum }}")
-	wantList(t, render(t, req).Warnings, "chart demo: any is not a key that the chart knows")
+	for _, template := range []string{"checksum: {{ toJson .Values | sha256sum }}", `{{ range index .Values "other" }}{{ end }}`} {
+		req.Chart = oneTemplate(template)
+		wantList(t, render(t, req).Warnings, "chart demo: any is not a key that the chart knows")
+	}
 }
 
 func TestFailuresCarryWarnings(t *testing.T) {

@@ -32,6 +32,7 @@ var (
 	templateAction = regexp.MustCompile(`(?s)\{\{-?\s*(.*?)\s*-?\}\}`)
 	fieldChain     = regexp.MustCompile(`(?:\.[A-Za-z_]\w*)+|"[\w./-]+"`)
 	dumper         = regexp.MustCompile(`\b(?:to(?:Yaml|YamlPretty|Json|PrettyJson|RawJson|Toml)|range|omit|(?:mustM|m)erge\w*|deepCopy|mustDeepCopy|render)\b`)
+	printsAll      = regexp.MustCompile(`^(?:to\w+ |range (?:[^=]*= )?)\$?\.Values(?:$| \|)|^\$?\.Values \| to`)
 	condition      = regexp.MustCompile(`^(?:else )?if\b`)
 	bareDot        = regexp.MustCompile(`(?:^|[\s(])\.(?:$|[\s)|])`)
 )
@@ -55,6 +56,10 @@ func (m mentions) scan(text string, prefix []string) {
 			}
 		}
 		for _, chain := range fieldChain.FindAllString(action, -1) {
+			// Charts hand .Values to index and to helpers, which name keys of their own.
+			if (chain == `"Values"` || strings.HasSuffix(chain, ".Values")) && !printsAll.MatchString(action) {
+				continue
+			}
 			m.add(strings.Split(strings.Trim(chain, `".`), "."), chain[0] == '"', prefix, how)
 		}
 	}

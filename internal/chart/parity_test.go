@@ -148,7 +148,8 @@ func findCharts(t testing.TB, root string) []string {
 }
 
 // stage copies a chart and fills in its missing dependencies from the other
-// charts, its siblings first. What none of them provides stays missing.
+// charts, its siblings first. An empty chart stands in for one that is not
+// there, so that the parent's own templates are still compared.
 func stage(t testing.TB, from, to string, all []string, depth int) {
 	c := readChart(t, from)
 	writeFiles(t, to, c)
@@ -167,7 +168,13 @@ func stage(t testing.TB, from, to string, all []string, depth int) {
 			return filepath.Base(dir) == dep.Name && dir != from && slices.Contains(all, dir)
 		}); i >= 0 {
 			stage(t, candidates[i], target, all, depth+1)
+			continue
 		}
+		version := dep.Version
+		if !chartutil.IsCompatibleRange(version, version) {
+			version = "0.0.0"
+		}
+		writeFiles(t, target, newChart(files{"Chart.yaml": fmt.Sprintf("{apiVersion: v2, name: %q, version: %q}", dep.Name, version)}))
 	}
 }
 
