@@ -1,0 +1,2 @@
+replicaCount: 2
+image: registry.example/shop:1.4.2
