@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,31 +31,31 @@ type application struct {
 		Destination struct{ Namespace string }
 		Source      *appSource
 		Sources     []appSource
-		SyncPolicy  struct {
-			Automated *struct {
-				Enabled           *bool
-				Prune, AllowEmpty bool
-			}
-			SyncOptions []string
-			Retry       json.RawMessage
-		}
+		SyncPolicy  struct{ Automated *struct{ Enabled *bool } }
 	}
 	Operation *struct{}
 	Status    struct {
-		Conditions []struct{ Type, Message string }
-		Resources  []struct {
-			Status          string
-			RequiresPruning bool
-		}
-		Sync struct {
-			Status, Revision string
-			Revisions        []string
-		}
-		OperationState struct {
-			Phase, Message, StartedAt string
-			SyncResult                struct{ Source appSource }
-		}
+		Conditions     []struct{ Type, Message string }
+		Sync           struct{ Status string }
+		OperationState operationState
 	}
+}
+
+// operationState is the record of the last sync.
+type operationState struct {
+	Phase, Message string
+	RetryCount     int
+	SyncResult     struct{ Source appSource }
+	// raw is nil if there is no record.
+	raw json.RawMessage
+}
+
+func (s *operationState) UnmarshalJSON(text []byte) error {
+	type fields operationState
+	if string(text) != "null" {
+		s.raw = bytes.Clone(text)
+	}
+	return json.Unmarshal(text, (*fields)(s))
 }
 
 type appSource struct {
@@ -109,6 +110,9 @@ func (a *application) automated() bool {
 	return auto != nil && (auto.Enabled == nil || *auto.Enabled)
 }
 
+// idle is false while the controller serves a refresh. It would drop another request.
+func (a *application) idle() bool { return a.Metadata.Annotations[refreshAnnotation] == "" }
+
 // renderError returns Argo CD's reason why it could not compute the manifests.
 func (a *application) renderError() error {
 	for _, c := range a.Status.Conditions {
@@ -140,14 +144,12 @@ func await(ctx context.Context, client *kube.Client, t kube.Target, done func(*a
 
 // reconcile has the controller look at the Application afresh, and returns the outcome.
 func reconcile(ctx context.Context, client *kube.Client, t kube.Target, kind string) (*application, error) {
-	idle := func(a *application) bool { return a.Metadata.Annotations[refreshAnnotation] == "" }
-	// The controller drops a request made while it serves another.
-	if app, err := await(ctx, client, t, idle); err != nil {
+	if app, err := await(ctx, client, t, (*application).idle); err != nil {
 		return app, err
 	}
 	patch := map[string]kube.Metadata{"metadata": {Annotations: map[string]string{refreshAnnotation: kind}}}
 	if err := client.Patch(ctx, t, types.MergePatchType, patch, nil); err != nil {
 		return &application{}, err
 	}
-	return await(ctx, client, t, idle)
+	return await(ctx, client, t, (*application).idle)
 }

@@ -31,9 +31,13 @@ func (l *Live) Differences(c Content) []string {
 	return paths
 }
 
-// displacing lists the live fields beside which Argo CD would refuse or ignore our source.
+// displacing lists the live fields beside which Argo CD would refuse or ignore ours.
 func (l *Live) displacing(c Content) []string {
-	return slices.DeleteFunc([]string{"sources", "source.plugin", "source.helm", "source.helm.valuesObject"}, func(path string) bool {
+	rivals := []string{
+		"sources", "source.plugin", "source.helm", "source.helm.valuesObject",
+		"source.chart", "source.path", "destination.server", "destination.name",
+	}
+	return slices.DeleteFunc(rivals, func(path string) bool {
 		keys := strings.Split(path, ".")
 		parentGoes := len(keys) > 2 && !has(c.Spec, keys[:2])
 		return has(c.Spec, keys) || !has(l.Spec, keys) || parentGoes

@@ -4,82 +4,84 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
-// hardRefresh renders anew without changing the source. Argo CD does not then
-// sync by itself, or syncs without hooks, so we start the sync that it owes.
-func (r *Refresher) hardRefresh(ctx context.Context, before *application) error {
-	app, err := reconcile(ctx, r.Client, before.target(), "hard")
-	if err == nil {
-		if err := app.renderError(); err != nil {
-			return PendingError{err}
-		}
-		if app.owesSync(before) {
-			err = r.sync(ctx, app.target())
-		}
+var errNoAnswer = errors.New("its refresh, or a sync that came before, did not finish in time. " +
+	"Check that Argo CD's application controller runs, or raise timeout in the provider's argocd argument")
+
+// hardRefresh renders anew without changing the source.
+func (r *Refresher) hardRefresh(ctx context.Context, app *application) (err error) {
+	t := app.target()
+	// A sync that fails on the old values would retry them for minutes.
+	if !app.automated() || app.Operation != nil && app.Status.OperationState.RetryCount > 0 {
+		app, err = reconcile(ctx, r.Client, t, "hard")
 	}
-	if err != nil && ctx.Err() != nil {
-		return PendingError{errors.New("Argo CD's application controller did not finish in time. Check that it runs, or raise timeout in the provider's argocd argument")} //nolint:staticcheck // a name
+	if err == nil && app.automated() {
+		app, err = r.hardRefreshAndSync(ctx, t)
 	}
-	return err
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return PendingError{errNoAnswer}
+	case err == nil && app.renderError() != nil:
+		return PendingError{app.renderError()}
+	default:
+		return err
+	}
 }
 
-// owesSync follows the rules of Argo CD's automated sync.
-func (a *application) owesSync(before *application) bool {
-	if !a.automated() {
-		return false
+// hardRefreshAndSync removes the record of the last sync along with its request.
+// Argo CD does not sync a source twice, or with selfHeal does so without hooks;
+// without the record it runs a whole automated sync, under all its own rules.
+func (r *Refresher) hardRefreshAndSync(ctx context.Context, t kube.Target) (*application, error) {
+	var record json.RawMessage
+	quiet := func(a *application) bool { return a.idle() && a.Operation == nil }
+	if _, err := patchWhen(ctx, r.Client, t, quiet, func(a *application) *statePatch {
+		record = a.Status.OperationState.raw
+		patch := newStatePatch(a, nil)
+		patch.Metadata.Annotations = map[string]string{refreshAnnotation: "hard"}
+		return patch
+	}); err != nil {
+		return nil, err
 	}
-	auto := a.Spec.SyncPolicy.Automated
-	kept, differs := false, false
-	for _, resource := range a.Status.Resources {
-		kept = kept || !resource.RequiresPruning
-		differs = differs || resource.Status == "OutOfSync" && (auto.Prune || !resource.RequiresPruning)
-	}
-	if !kept && !auto.AllowEmpty {
-		return false
-	}
-	// A running sync has the old manifests, and one that selfHeal just began has no hooks.
-	return differs || a.Operation != nil || a.Status.OperationState.StartedAt != before.Status.OperationState.StartedAt
+	return patchWhen(ctx, r.Client, t, (*application).idle, func(a *application) *statePatch {
+		// An Application that stays OutOfSync may be waiting for a sync window.
+		if record == nil || a.Operation != nil || a.Status.OperationState.raw != nil || a.Status.Sync.Status == "OutOfSync" {
+			return nil
+		}
+		return newStatePatch(a, record)
+	})
 }
 
-func (r *Refresher) sync(ctx context.Context, t kube.Target) error {
+// statePatch sets or removes the record of the last sync, unless the Application has changed.
+type statePatch struct {
+	Metadata kube.Metadata `json:"metadata"`
+	Status   struct {
+		OperationState json.RawMessage `json:"operationState"`
+	} `json:"status"`
+}
+
+func newStatePatch(a *application, record json.RawMessage) *statePatch {
+	patch := &statePatch{Metadata: kube.Metadata{ResourceVersion: a.Metadata.ResourceVersion}}
+	patch.Status.OperationState = record
+	return patch
+}
+
+// patchWhen waits until ready and sends what build gives, if anything. It returns what build saw.
+func patchWhen(ctx context.Context, client *kube.Client, t kube.Target, ready func(*application) bool, build func(*application) *statePatch) (*application, error) {
 	for {
-		app, err := await(ctx, r.Client, t, func(a *application) bool { return a.Operation == nil })
-		if err != nil || !app.automated() {
-			return err
+		app, err := await(ctx, client, t, ready)
+		if err != nil {
+			return nil, err
 		}
-		err = r.Client.Patch(ctx, t, types.MergePatchType, app.syncPatch(), nil)
+		if patch := build(app); patch != nil {
+			err = client.Patch(ctx, t, types.MergePatchType, patch, nil)
+		}
 		if !errors.Is(err, kube.ErrConflict) {
-			if err != nil {
-				err = fmt.Errorf("starting its sync: %w", err)
-			}
-			return err
+			return app, err
 		}
-	}
-}
-
-func (a *application) syncPatch() map[string]any {
-	policy := a.Spec.SyncPolicy
-	if policy.Retry == nil {
-		policy.Retry = json.RawMessage(`{"limit":5}`) // Argo CD's own default
-	}
-	return map[string]any{
-		"metadata": kube.Metadata{ResourceVersion: a.Metadata.ResourceVersion},
-		"operation": map[string]any{
-			// Sync windows treat it as the automated sync that it stands for.
-			"initiatedBy": map[string]any{"username": pluginName, "automated": true},
-			"retry":       policy.Retry,
-			"sync": map[string]any{
-				"revision": a.Status.Sync.Revision, "revisions": a.Status.Sync.Revisions,
-				"prune": policy.Automated.Prune, "syncOptions": policy.SyncOptions,
-			},
-		},
-		// With the last sync's state left in place, hooks count as done and nothing is applied.
-		"status": map[string]any{"operationState": nil},
 	}
 }

@@ -45,7 +45,7 @@ func (a *application) lastSyncIsCurrent() bool {
 
 func (a *application) progress() string {
 	switch state := a.Status.OperationState; {
-	case a.Metadata.Annotations[refreshAnnotation] != "" || a.Status.Sync.Status == "":
+	case !a.idle() || a.Status.Sync.Status == "":
 		return "Argo CD's application controller has not looked at it"
 	case a.Operation != nil:
 		return "its sync is still running: " + state.Message

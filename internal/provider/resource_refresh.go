@@ -2,7 +2,9 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -13,6 +15,9 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
+
+// owedKey holds the objects of a pending refresh in the private state, as they may leave the list meanwhile.
+const owedKey = "owed"
 
 type refreshResource struct{ configured }
 
@@ -67,32 +72,40 @@ func (*refreshResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 }
 
 func (r *refreshResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	r.refresh(ctx, &resp.Diagnostics, &resp.State, req.Plan)
+	r.refresh(ctx, &resp.Diagnostics, &resp.State, resp.Private, req.Plan)
 }
 
 func (r *refreshResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	// An object that left the list may have been deleted.
-	r.refresh(ctx, &resp.Diagnostics, &resp.State, req.State, req.Plan)
+	r.refresh(ctx, &resp.Diagnostics, &resp.State, resp.Private, req.State, req.Plan)
 }
 
 // refresh covers the objects of all versions, and saves the last.
-func (r *refreshResource) refresh(ctx context.Context, diags *diag.Diagnostics, state *tfsdk.State, versions ...getter) {
+func (r *refreshResource) refresh(ctx context.Context, diags *diag.Diagnostics, state *tfsdk.State, private privateState, versions ...getter) {
 	var (
 		m   refreshModel
 		all []kube.ID
 	)
+	owed, d := private.GetKey(ctx, owedKey)
+	if diags.Append(d...); owed != nil && failed(diags, "Invalid private state", json.Unmarshal(owed, &all)) {
+		return
+	}
 	for _, version := range versions {
 		diags.Append(version.Get(ctx, &m)...)
 		ids, err := m.objects(r.resolver.Namespace)
 		if failed(diags, "Invalid values source", err) {
 			return
 		}
-		all = append(all, ids...)
+		all = append(all, slices.DeleteFunc(ids, func(id kube.ID) bool { return slices.Contains(all, id) })...)
 	}
 	err := r.refresher.Refresh(ctx, all...)
 	if reportRefresh(diags, err, false, "The next apply tries again."); !diags.HasError() {
 		m.Pending = types.BoolValue(err != nil)
+		if owed = nil; err != nil {
+			owed, _ = json.Marshal(all)
+		}
 		diags.Append(state.Set(ctx, m)...)
+		diags.Append(private.SetKey(ctx, owedKey, owed)...)
 	}
 }
 

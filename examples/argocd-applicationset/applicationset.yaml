@@ -1,0 +1,33 @@
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata:
+  name: podinfo
+  namespace: argocd
+spec:
+  goTemplate: true
+  generators:
+    - clusters:
+        selector:
+          matchLabels:
+            example.org/podinfo: enabled
+  # Removing that label deletes the cluster's Application; this keeps its workloads.
+  syncPolicy:
+    preserveResourcesOnDeletion: true
+  template:
+    metadata:
+      name: 'podinfo-{{ .nameNormalized }}'
+    spec:
+      project: default
+      destination:
+        server: '{{ .server }}'
+        namespace: default
+      source:
+        repoURL: https://stefanprodan.github.io/podinfo
+        chart: podinfo
+        targetRevision: 6.7.1
+        helm:
+          # As text, the values keep their types and nulls.
+          values: '{{ index .metadata.annotations "values.helmbridge.io/podinfo" }}'
+      syncPolicy:
+        automated:
+          prune: true

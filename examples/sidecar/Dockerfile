@@ -1,0 +1,11 @@
+# The base holds CA certificates, and no shell.
+FROM gcr.io/distroless/static-debian12:nonroot
+
+COPY terraform-provider-helmbridge /usr/local/bin/helmbridge
+COPY examples/sidecar/plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
+
+# Nothing is written outside /tmp, so the root can be read-only.
+ENV HOME=/tmp HELMBRIDGE_CACHE_DIR=/tmp/helmbridge-cache
+# The repo-server's user, which must be able to open the plugin's socket.
+USER 999:999
+ENTRYPOINT ["/usr/local/bin/helmbridge"]

@@ -1,0 +1,55 @@
+# Values for the argo-cd chart. The namespace helm-values must exist.
+repoServer:
+  # Only the sidecar gets a token.
+  automountServiceAccountToken: false
+  extraContainers:
+    - name: helmbridge
+      image: ghcr.io/helmbridge/helmbridge:latest
+      command: [/var/run/argocd/argocd-cmp-server]
+      env:
+        - {name: HELMBRIDGE_NAMESPACE, value: helm-values}
+      resources:
+        requests: {cpu: 50m, memory: 128Mi}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
+      volumeMounts:
+        - {name: var-files, mountPath: /var/run/argocd}
+        - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
+        - {name: helmbridge-tmp, mountPath: /tmp}
+        - {name: helmbridge-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+        - {name: helmbridge-keys, mountPath: /etc/helmbridge/keys, readOnly: true}
+        - {name: helmbridge-repositories, mountPath: /etc/helmbridge/repositories, readOnly: true}
+  volumes:
+    - name: helmbridge-tmp
+      emptyDir: {}
+    - name: helmbridge-token
+      projected:
+        sources:
+          - serviceAccountToken: {path: token, expirationSeconds: 3600}
+          - configMap: {name: kube-root-ca.crt}
+    - name: helmbridge-keys
+      secret: {secretName: helmbridge-keys, optional: true}
+    - name: helmbridge-repositories
+      secret: {secretName: helmbridge-repositories, optional: true}
+
+extraObjects:
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata: {name: helmbridge, namespace: helm-values}
+    rules:
+      - apiGroups: [""]
+        resources: [configmaps, secrets]
+        verbs: [get]
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata: {name: helmbridge, namespace: helm-values}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: helmbridge}
+    subjects:
+      - kind: ServiceAccount
+        name: '{{ include "argo-cd.repoServer.serviceAccountName" . }}'
+        namespace: '{{ include "argo-cd.namespace" . }}'

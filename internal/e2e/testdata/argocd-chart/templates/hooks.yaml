@@ -1,0 +1,11 @@
+{{- range list "pre-upgrade" "test" }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $.Release.Name }}-{{ . }}
+  annotations:
+    helm.sh/hook: {{ . }}
+data:
+  tag: {{ $.Values.tag | quote }}
+{{- end }}

@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+data:
+  tag: {{ .Values.tag | quote }}
+  values: {{ toJson .Values | quote }}
+  namespace: {{ .Release.Namespace }}
+  kube: {{ .Capabilities.KubeVersion.Version }}
+  applications: {{ .Capabilities.APIVersions.Has "argoproj.io/v1alpha1/Application" | quote }}
+  lookup: {{ lookup "v1" "ConfigMap" .Release.Namespace "infra" | toJson | quote }}
+  {{- with .Values.db }}
+  password: {{ b64enc .password }}
+  {{- end }}

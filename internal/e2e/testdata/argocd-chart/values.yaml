@@ -1,0 +1,4 @@
+tag: none
+probe:
+  http: {port: 80}
+  delay: 5

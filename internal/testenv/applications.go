@@ -1,0 +1,119 @@
+package testenv
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+)
+
+// RefreshAnnotation asks Argo CD's controller to look at an Application.
+const RefreshAnnotation = "argocd.argoproj.io/refresh"
+
+// applicationCRD is like Argo CD's where it matters: lists are atomic, and status is no subresource.
+const applicationCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: applications.argoproj.io}
+spec:
+  group: argoproj.io
+  scope: Namespaced
+  names: {kind: Application, plural: applications}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+`
+
+// Applications are the Argo CD Applications in one namespace.
+type Applications struct {
+	API dynamic.ResourceInterface
+	t   testing.TB
+}
+
+// Applications installs a minimal CRD if the cluster has none.
+func (c *Cluster) Applications(t testing.TB, namespace string) Applications {
+	t.Helper()
+	crds := c.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	if _, err := crds.Create(t.Context(), Manifests(t, applicationCRD)[0], metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+		Check(t, err)
+	}
+	api := c.Dynamic.Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}).Namespace(namespace)
+	Eventually(t, "Applications are served", func() bool {
+		_, err := api.List(t.Context(), metav1.ListOptions{})
+		return err == nil
+	})
+	return Applications{api, t}
+}
+
+// Get returns an Application, or an empty object if there is none.
+func (a Applications) Get(name string) *unstructured.Unstructured {
+	a.t.Helper()
+	app, err := a.API.Get(a.t.Context(), name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return &unstructured.Unstructured{}
+	}
+	Check(a.t, err)
+	return app
+}
+
+// Merge sends a merge patch, given as YAML.
+func (a Applications) Merge(name, patch string) {
+	a.t.Helper()
+	body := Must(Manifests(a.t, patch)[0].MarshalJSON())(a.t)
+	Must(a.API.Patch(a.t.Context(), name, types.MergePatchType, body, metav1.PatchOptions{}))(a.t)
+}
+
+// Token returns the refresh token of an Application with one source.
+func (a Applications) Token(name string) string {
+	a.t.Helper()
+	env, _ := Field(a.Get(name), "spec.source.plugin.env").([]any)
+	for _, entry := range env {
+		if entry, _ := entry.(map[string]any); entry["name"] == "HELMBRIDGE_REFRESH" {
+			token, _ := entry["value"].(string)
+			return token
+		}
+	}
+	return ""
+}
+
+// Answer stands in for Argo CD's controller until the test ends: answer edits
+// each Application that asks for a refresh, and the request is then removed.
+func (a Applications) Answer(answer func(app *unstructured.Unstructured)) {
+	var running sync.WaitGroup
+	a.t.Cleanup(running.Wait)
+	running.Go(func() {
+		for ctx := a.t.Context(); ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			list, err := a.API.List(ctx, metav1.ListOptions{})
+			if err != nil {
+				continue
+			}
+			for _, app := range list.Items {
+				if app.GetAnnotations()[RefreshAnnotation] != "" {
+					answer(&app)
+					unstructured.RemoveNestedField(app.Object, "metadata", "annotations", RefreshAnnotation)
+					// After a conflict the request is still there for the next round.
+					_, _ = a.API.Update(ctx, &app, metav1.UpdateOptions{})
+				}
+			}
+		}
+	})
+}
+
+// WithoutArgoCD is a Proxy wrapper under which the API server does not know Argo CD's kinds.
+func WithoutArgoCD(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Path = strings.Replace(r.URL.Path, "/argoproj.io/", "/absent.example.org/", 1)
+		next.ServeHTTP(w, r)
+	})
+}
