@@ -26,8 +26,11 @@ spec:
         chart: podinfo
         targetRevision: 6.7.1
         helm:
-          # As text, the values keep their types and nulls.
-          values: '{{ index .metadata.annotations "values.helmbridge.io/podinfo" }}'
+          # As text, the values keep their types and nulls. Without them the
+          # ApplicationSet stops, rather than deploy the chart's defaults.
+          values: >-
+            {{ or (index (default dict .metadata.annotations) "values.helmbridge.io/podinfo")
+            (fail (print "no podinfo values on the cluster " .name)) }}
       syncPolicy:
         automated:
           prune: true

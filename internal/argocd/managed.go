@@ -17,7 +17,8 @@ import (
 
 const (
 	managedAnnotation = AnnotationPrefix + "managed"
-	cascadeFinalizer  = "resources-finalizer.argocd.argoproj.io"
+	finalizerSuffix   = "-finalizer.argocd.argoproj.io"
+	cascadeFinalizer  = "resources" + finalizerSuffix
 )
 
 // Managed is an Application that Terraform owns.
@@ -66,14 +67,14 @@ func (m Managed) Get(ctx context.Context) (*Live, error) {
 // Create fails with kube.ErrExists if the Application exists.
 func (m Managed) Create(ctx context.Context, c Content) (*Live, error) {
 	live := &Live{}
-	err := m.Client.CreateManifest(ctx, m.target(), c.manifest(), live, func() bool { return len(live.Differences(c)) == 0 })
+	err := m.Client.CreateManifest(ctx, m.target(), c.request(), live, func() bool { return len(live.Differences(c)) == 0 })
 	return live, m.describe(err)
 }
 
 // Apply writes c, and removes the way of delivery that c does not use.
 func (m Managed) Apply(ctx context.Context, c Content) (*Live, error) {
 	live := &Live{}
-	if err := m.Client.ApplyManifest(ctx, m.target(), c.manifest(), live); err != nil {
+	if err := m.Client.ApplyManifest(ctx, m.target(), c.request(), live); err != nil {
 		return nil, m.describe(err)
 	}
 	// A refresh token or an import can leave it owned by another manager.
@@ -91,6 +92,16 @@ func (m Managed) Apply(ctx context.Context, c Content) (*Live, error) {
 		return live, m.describe(m.Client.Patch(ctx, m.target(), types.MergePatchType, values.Tree{"spec": patch}, live))
 	}
 	return live, nil
+}
+
+// request asks for a hard refresh with the write. Argo CD may have cached this
+// very source, from before a destroy or a revert, with other content behind it.
+func (c Content) request() kube.Manifest {
+	m := c.manifest()
+	if has(c.Spec, []string{"source", "plugin"}) {
+		m.Metadata.Annotations[refreshAnnotation] = "hard"
+	}
+	return m
 }
 
 func (c Content) manifest() kube.Manifest {
@@ -123,13 +134,9 @@ func (m Managed) Delete(ctx context.Context, workloads bool) error {
 		if live == nil || err != nil {
 			return err
 		}
-		finalizers := live.Metadata.Finalizers
-		cascades := func(f string) bool { return strings.HasPrefix(f, cascadeFinalizer) }
-		if slices.ContainsFunc(finalizers, cascades) == workloads || workloads && live.Metadata.DeletionTimestamp != nil {
+		finalizers := live.finalizersFor(workloads)
+		if slices.Equal(finalizers, live.Metadata.Finalizers) {
 			break
-		}
-		if finalizers = slices.DeleteFunc(finalizers, cascades); workloads {
-			finalizers = append(finalizers, cascadeFinalizer)
 		}
 		patch := values.Tree{"metadata": values.Tree{"resourceVersion": live.Metadata.ResourceVersion, "finalizers": finalizers}}
 		if err := m.Client.Patch(ctx, m.target(), types.MergePatchType, patch, nil); err == nil {
@@ -149,5 +156,19 @@ func (m Managed) Delete(ctx context.Context, workloads bool) error {
 		return fmt.Errorf("%s is not gone in time; it waits for Argo CD to finish %s", m, strings.Join(last.Metadata.Finalizers, ", "))
 	default:
 		return m.describe(err)
+	}
+}
+
+func (l *Live) finalizersFor(workloads bool) []string {
+	finalizers := slices.Clone(l.Metadata.Finalizers)
+	cascades := func(f string) bool { return strings.HasPrefix(f, cascadeFinalizer) }
+	switch {
+	case !workloads:
+		// Argo CD runs a chart's delete hooks even without the cascade, and they tear down its data.
+		return slices.DeleteFunc(finalizers, func(f string) bool { return strings.Contains(f, finalizerSuffix) })
+	case slices.ContainsFunc(finalizers, cascades) || l.Metadata.DeletionTimestamp != nil:
+		return finalizers
+	default:
+		return append(finalizers, cascadeFinalizer)
 	}
 }

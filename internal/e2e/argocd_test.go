@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
@@ -38,6 +39,7 @@ func TestArgoCD(t *testing.T) {
 		{"denied", (*argoScenario).denied},
 		{"sops", (*argoScenario).sops},
 		{"native", (*argoScenario).native},
+		{"rebuilt", (*argoScenario).rebuilt},
 		{"no-git", (*argoScenario).noGit},
 		{"cluster-values", (*argoScenario).clusterValues},
 	} {
@@ -224,31 +226,37 @@ func (s *argoScenario) refresh() {
 }
 
 func (s *argoScenario) timings() {
-	for _, way := range []struct {
-		name     string
-		manifest func(name, spec string) string
-	}{{"token", argoApplication}, {"hard-refresh", argoApplicationSet}} {
-		s.terraform.Apply(publishedTag(way.name, "0"))
-		s.Submit(s.t, "", way.manifest(way.name, argoSpec("default", "source: "+pluginSource(s.classicChart(), "- configMap: {name: "+way.name+"}", ""), syncAuto)))
-		s.deployed(way.name, "0")
-		var applied, synced []time.Duration
-		for i := range 7 {
-			tag := fmt.Sprint("sample-", i)
-			s.terraform.Write("main.tf", publishedTag(way.name, tag))
-			apply := s.terraform.Command(s.t.Context(), "apply", "-auto-approve")
-			testenv.Check(s.t, apply.Start())
-			testenv.Eventually(s.t, "the ConfigMap is written", func() bool {
-				return strings.Contains(testenv.Must(s.Client.CoreV1().ConfigMaps("helm-values").Get(s.t.Context(), way.name, metav1.GetOptions{}))(s.t).Data["values.yaml"], tag)
-			})
-			written := time.Now()
-			s.await(way.name, "has "+tag, func() bool { return s.live(way.name).Data["tag"] == tag })
-			applied = append(applied, time.Since(written).Round(10*time.Millisecond))
-			s.deployed(way.name, tag)
-			synced = append(synced, time.Since(written).Round(10*time.Millisecond))
-			testenv.Check(s.t, apply.Wait())
-		}
-		s.t.Logf("by %s, from the write to the live object: %v; to Synced: %v", way.name, applied, synced)
+	s.logTimes("token", "[]", argoApplication)
+	s.logTimes("hard-refresh", "[]", argoApplicationSet)
+	s.logTimes("token-and-hook", "[pre-upgrade]", argoApplication)
+	s.logTimes("hard-refresh-and-hook", "[pre-upgrade]", argoApplicationSet)
+}
+
+// logTimes measures from the write of a ConfigMap until the workload has changed and the Application is Synced.
+func (s *argoScenario) logTimes(name, hooks string, manifest func(name, spec string) string) {
+	synced := func(tag string) {
+		s.await(name, "has "+tag, func() bool { return s.live(name).Data["tag"] == tag && s.is(name, "Synced") })
 	}
+	s.terraform.Apply(publishedTag(name, "0"))
+	sources := fmt.Sprintf("[{configMap: {name: %s}}, {inline: {hooks: %s}}]", name, hooks)
+	s.Submit(s.t, "", manifest(name, argoSpec("default", "source: "+pluginSource(s.classicChart(), sources, ""), syncAuto)))
+	synced("0")
+	var samples []time.Duration
+	for i := range 7 {
+		tag := fmt.Sprint("sample-", i)
+		s.terraform.Write("main.tf", publishedTag(name, tag))
+		apply := s.terraform.Command(s.t.Context(), "apply", "-auto-approve")
+		testenv.Check(s.t, apply.Start())
+		testenv.Eventually(s.t, "the ConfigMap is written", func() bool {
+			return strings.Contains(testenv.Must(s.Client.CoreV1().ConfigMaps("helm-values").Get(s.t.Context(), name, metav1.GetOptions{}))(s.t).Data["values.yaml"], tag)
+		})
+		written := time.Now()
+		synced(tag)
+		samples = append(samples, time.Since(written).Round(10*time.Millisecond))
+		testenv.Check(s.t, apply.Wait())
+	}
+	slices.Sort(samples)
+	s.t.Logf("%s, from the write to Synced: %v", name, samples)
 }
 
 func (s *argoScenario) denied() {
@@ -300,7 +308,7 @@ func (s *argoScenario) native() {
 			chart = "podinfo"
 			version = "6.7.1"
 			delivery = %q
-			values_sources = [helmbridge_config_map.tag.ref, { inline = { probe = { http = null } } }]
+			values_sources = [helmbridge_config_map.tag.ref, { inline = { probe = { http = null }, hooks = ["pre-delete", "post-delete"] } }]
 			spec = { ignoreDifferences = [], syncPolicy = { automated = { prune = false }, retry = { limit = 0 }, syncOptions = [] } }
 			wait = true
 			%s
@@ -324,8 +332,29 @@ func (s *argoScenario) native() {
 	}
 	s.terraform.Apply(config("native", "4", ""))
 	s.terraform.OK("destroy", "-auto-approve")
+	if ran := s.live("native-pre-delete").Name + s.live("native-post-delete").Name; ran != "" {
+		s.t.Errorf("destroy ran the hooks %s", ran)
+	}
 	if live := s.live("native"); s.apps.Get("native").GetName() != "" || live.Data["tag"] != "4" || live.DeletionTimestamp != nil {
 		s.t.Errorf("destroy left the Application, or took the workload: %v", live)
+	}
+}
+
+// rebuilt makes an Application again with the very source whose render Argo CD has cached.
+func (s *argoScenario) rebuilt() {
+	for _, tag := range []string{"1", "2"} {
+		s.terraform.Apply(publishedTag("rebuilt", tag) + fmt.Sprintf(`resource "helmbridge_application" "app" {
+			name = "rebuilt"
+			destination = { namespace = "default" }
+			repository = %q
+			path = "charts/app"
+			values_sources = [{ config_map = { name = helmbridge_config_map.tag.name } }, { file = "secrets:///env/secret.yaml" }]
+			spec = { syncPolicy = { automated = {} } }
+			wait = true
+		}`, s.git))
+		testenv.Contains(s.t, s.live("rebuilt").Data["values"], fmt.Sprintf(`"tag":%q`, tag), "CANARY-sops")
+		s.terraform.Converged()
+		s.terraform.OK("destroy", "-auto-approve")
 	}
 }
 
@@ -354,4 +383,11 @@ func (s *argoScenario) clusterValues() {
 		})
 		s.terraform.Converged()
 	}
+	s.terraform.OK("destroy", "-auto-approve")
+	sets := s.Dynamic.Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applicationsets"}).Namespace("argocd")
+	testenv.Eventually(s.t, "the ApplicationSet stops", func() bool {
+		set := testenv.Must(sets.Get(s.t.Context(), "podinfo", metav1.GetOptions{}))(s.t)
+		return strings.Contains(fmt.Sprint(testenv.Field(set, "status.conditions")), "no podinfo values on the cluster in-cluster")
+	})
+	testenv.Contains(s.t, fmt.Sprint(testenv.Field(s.apps.Get("podinfo-in-cluster"), "spec.source.helm.values")), "first")
 }

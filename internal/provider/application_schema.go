@@ -84,7 +84,7 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 			"annotations":            schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Application's annotations."},
 			"wait":                   flag("Block until the change is synced, and fail with Argo CD's error otherwise. It starts no sync itself."),
 			"timeout":                schema.Int64Attribute{Optional: true, Validators: positive, MarkdownDescription: "Seconds for `wait`, and for the deletion; 300 by default."},
-			"delete_workloads":       flag("Destroying the Application deletes what it deployed. Otherwise that stays. It counts once it has been applied."),
+			"delete_workloads":       flag("Destroying the Application deletes what it deployed and runs the chart's delete hooks. Otherwise all stays. It counts once it has been applied."),
 			"revision":               schema.StringAttribute{Computed: true, MarkdownDescription: "Changes with each write."},
 		},
 	}

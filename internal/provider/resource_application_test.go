@@ -73,7 +73,7 @@ func TestApplicationDrift(t *testing.T) {
 		`values_sources = [{ secret = { name = "api" }, optional = true }]`,
 		`spec = { revisionHistoryLimit = 3, info = [], ignoreDifferences = null, syncPolicy = { automated = { prune = false } } }`))
 	written := f.holds("spec.source", `{"chart":"shop","plugin":{"name":"helmbridge","parameters":[{"name":"releaseName","string":"web"},{"name":"skipCrds","string":"true"},`+
-		`{"name":"valuesSources","string":"- optional: true\n  secret:\n    name: api\n"},{"array":["a: b"],"name":"extraManifests"}]},"repoURL":"registry.example/charts","targetRevision":"1.0.0"}`)
+		`{"name":"valuesSources","string":"- optional: true\n  secret:\n    key: values.yaml\n    name: api\n"},{"array":["a: b"],"name":"extraManifests"}]},"repoURL":"registry.example/charts","targetRevision":"1.0.0"}`)
 	after := func(patch string, action plancheck.ResourceActionType, check resource.TestCheckFunc) resource.TestStep {
 		return resource.TestStep{PreConfig: func() { f.apps.Merge("app", patch) }, Config: config, ConfigPlanChecks: f.plans(applicationAddress, action), Check: check}
 	}
@@ -144,7 +144,7 @@ func TestApplicationWait(t *testing.T) {
 
 func TestApplicationDestroy(t *testing.T) {
 	f := newFixture(t).withArgoCD()
-	const cascade = `["resources-finalizer.argocd.argoproj.io"]`
+	const cascade = "[resources-finalizer.argocd.argoproj.io/background, pre-delete-finalizer.argocd.argoproj.io]"
 	run(t,
 		resource.TestStep{Config: f.config(applicationHCL())},
 		resource.TestStep{PreConfig: func() { f.apps.Merge("app", "metadata: {finalizers: "+cascade+"}") }, Config: f.config(""), Check: f.holds("spec", "null")},

@@ -1,4 +1,4 @@
-{{- range list "pre-upgrade" "test" }}
+{{- range .Values.hooks }}
 ---
 apiVersion: v1
 kind: ConfigMap
