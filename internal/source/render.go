@@ -2,14 +2,13 @@ package source
 
 import (
 	"context"
-	"slices"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // Render renders req with these values. Every route goes through here, so that
-// the renderer always learns which values are secret. The warnings include r's.
+// the renderer always learns which values are secret.
 func (r *Result) Render(ctx context.Context, renderer *chart.Renderer, req chart.Request) (*chart.Result, error) {
 	req.Values = r.Tree()
 	if r.Secret {
@@ -21,10 +20,5 @@ func (r *Result) Render(ctx context.Context, renderer *chart.Renderer, req chart
 		}
 		return ""
 	}
-	result, err := renderer.Render(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	result.Warnings = slices.Concat(r.Warnings, result.Warnings)
-	return result, nil
+	return renderer.Render(ctx, req)
 }
