@@ -34,7 +34,10 @@ type Parameters struct {
 }
 
 func decodeParameters(list []parameter) (Parameters, error) {
-	var p Parameters
+	var (
+		p        Parameters
+		manifest string
+	)
 	text := func(into *string) func(string) error {
 		return func(s string) error { *into = s; return nil }
 	}
@@ -57,7 +60,7 @@ func decodeParameters(list []parameter) (Parameters, error) {
 		"skipTests":            flag("skipTests", &p.SkipTests),
 		"skipSchemaValidation": flag("skipSchemaValidation", &p.SkipSchemaValidation),
 		"allowEmpty":           flag("allowEmpty", &p.AllowEmpty),
-		"extraManifests":       func(s string) error { p.ExtraManifests = append(p.ExtraManifests, s); return nil },
+		"extraManifests":       text(&manifest),
 	}
 	seen := map[string]bool{}
 	for _, param := range list {
@@ -79,6 +82,9 @@ func decodeParameters(list []parameter) (Parameters, error) {
 			return Parameters{}, err
 		}
 		seen[param.Name] = true
+	}
+	if manifest != "" {
+		p.ExtraManifests = []string{manifest}
 	}
 	return p, nil
 }

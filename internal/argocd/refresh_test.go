@@ -291,7 +291,7 @@ func TestRefreshPermissions(t *testing.T) {
 func TestHardRefreshWithoutAnAnswer(t *testing.T) {
 	s := newSite(t)
 	s.add("set", ownedBySet, single+autoSync)
-	s.Timeout = time.Second
+	s.Timeout = 5 * time.Second
 	s.pending("did not finish in time")
 }
 

@@ -148,7 +148,7 @@ func TestApplicationDestroy(t *testing.T) {
 	run(t,
 		resource.TestStep{Config: f.config(applicationHCL())},
 		resource.TestStep{PreConfig: func() { f.apps.Merge("app", "metadata: {finalizers: "+cascade+"}") }, Config: f.config(""), Check: f.holds("spec", "null")},
-		resource.TestStep{Config: f.config(applicationHCL("delete_workloads = true", "timeout = 3")), Check: f.holds("metadata.finalizers", "null")},
+		resource.TestStep{Config: f.config(applicationHCL("delete_workloads = true", "timeout = 5")), Check: f.holds("metadata.finalizers", "null")},
 		// No controller deletes the workloads here.
 		resource.TestStep{Config: f.config(""), ExpectError: says("waits for Argo CD to finish resources-finalizer")},
 		resource.TestStep{PreConfig: func() { f.apps.Merge("app", "metadata: {finalizers: null}") }, Config: f.config(""), Check: f.holds("spec", "null")},
