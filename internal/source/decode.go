@@ -31,7 +31,16 @@ func Parse(name string, text []byte) ([]Source, error) {
 			list = doc
 		}
 	}
-	return Decode(name, list)
+	sources, err := Decode(name, list)
+	Locate(sources, values.Location{Text: text})
+	return sources, err
+}
+
+// Locate notes where a list is written, so that its inline values have line numbers.
+func Locate(sources []Source, list values.Location) {
+	for i := range sources {
+		sources[i].Location = list.Below(values.Index(i))
+	}
 }
 
 // Decode reads a list of sources from the types of a values.Tree.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -24,6 +25,8 @@ const everyKind = `
 - {file: f.yaml, decrypt: git-crypt, targetPath: null}
 `
 
+var anywhere = cmpopts.IgnoreTypes(values.Location{})
+
 func TestParse(t *testing.T) {
 	got, err := Parse("s", []byte(everyKind))
 	want := []Source{
@@ -34,7 +37,7 @@ func TestParse(t *testing.T) {
 		{Position: "s[4]", File: "s.yaml", Decrypt: decrypt.FormatSOPS},
 		{Position: "s[5]", File: "f.yaml", Decrypt: decrypt.FormatGitCrypt},
 	}
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+	if diff := cmp.Diff(want, got, anywhere); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
@@ -101,7 +104,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatal(err)
 		}
 		again, err := Parse("s", written)
-		if diff := cmp.Diff(sources, again, cmp.Comparer(sameNumber)); err != nil || diff != "" {
+		if diff := cmp.Diff(sources, again, anywhere, cmp.Comparer(sameNumber)); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
 	})

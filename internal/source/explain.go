@@ -44,7 +44,7 @@ func (r *Result) Explain(c *fetch.Chart, filter values.Path, showSecrets bool) (
 		for _, step := range slices.Backward(d.Prefix) {
 			tree = values.Tree{step.Key: tree}
 		}
-		origin := &values.Origin{Name: "chart default " + d.File, Text: d.Data}
+		origin := &values.Origin{Name: "chart default " + d.File, Location: values.Location{Text: d.Data}}
 		depth[origin] = len(d.Prefix)
 		stack.Add(origin, tree)
 	}
@@ -55,7 +55,8 @@ func (r *Result) Explain(c *fetch.Chart, filter values.Path, showSecrets bool) (
 		if _, ok := lines[s.Origin]; !ok {
 			lines[s.Origin] = values.NewLines(s.Origin.Text)
 		}
-		out := Setting{Masked: s.Secret() && !showSecrets, Source: s.Origin.Name, Line: lines[s.Origin].Of(p[min(depth[s.Origin], len(p)):])}
+		at := s.Origin.Below(p[min(depth[s.Origin], len(p)):]...)
+		out := Setting{Masked: s.Secret() && !showSecrets, Source: s.Origin.Name, Line: lines[s.Origin].Of(at.Path)}
 		if !out.Masked {
 			out.Value = s.Value()
 		}

@@ -63,6 +63,9 @@ func (r *Resolver) Resolve(ctx context.Context, sources []Source) (*Result, erro
 			return nil, fmt.Errorf("%s: %w", s.Position, err)
 		}
 		origin := &values.Origin{Name: s.Position + ": " + s.describe(r.Namespace), Secret: s.Secret()}
+		if s.Inline != nil {
+			origin.Location = s.Location.Below(values.Key("inline"))
+		}
 		if err := r.merge(ctx, &result.Stack, origin, s, content); err != nil {
 			return nil, fmt.Errorf("%s: %w", origin.Name, err)
 		}
@@ -148,9 +151,11 @@ func (r *Resolver) merge(ctx context.Context, stack *values.Stack, origin *value
 		if err != nil {
 			return err
 		}
-		// SOPS leaves keys readable, and the author edits that file, not its plaintext.
-		if origin.Text = plain.Text; s.Decrypt == decrypt.FormatSOPS {
-			origin.Text = content
+		if s.Inline == nil {
+			// SOPS leaves keys readable, and the author edits that file, not its plaintext.
+			if origin.Text = plain.Text; s.Decrypt == decrypt.FormatSOPS {
+				origin.Text = content
+			}
 		}
 		stack.Add(origin, tree)
 	}

@@ -23,6 +23,8 @@ const (
 type Source struct {
 	// Position locates the entry for messages, as in values_sources[1].
 	Position string
+	// Location is where the entry is written, if that is YAML.
+	Location values.Location
 
 	Object *Object
 	Inline *Inline

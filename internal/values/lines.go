@@ -2,9 +2,19 @@ package values
 
 import (
 	"bytes"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
+
+// Location is a place in YAML text.
+type Location struct {
+	Text []byte
+	Path Path
+}
+
+// Below returns the place that is steps further down.
+func (l Location) Below(steps ...Step) Location { return Location{l.Text, slices.Concat(l.Path, steps)} }
 
 // Lines finds keys in YAML text.
 type Lines struct{ docs []*yaml.Node }
@@ -22,10 +32,14 @@ func NewLines(text []byte) Lines {
 }
 
 // Of returns the line that sets p or, failing that, the nearest key above it; 0 if none does.
+// A path may go on into YAML that a literal block holds as text.
 func (l Lines) Of(p Path) int {
 	line, deepest := 0, 1
 	for _, n := range l.docs {
 		for depth, step := range p {
+			if n.Style == yaml.LiteralStyle && depth >= deepest {
+				return n.Line + NewLines([]byte(n.Value)).Of(p[depth:])
+			}
 			var at *yaml.Node
 			if at, n = child(n, step, 0); n == nil {
 				break

@@ -13,8 +13,8 @@ const Hidden = "(hidden)"
 type Origin struct {
 	Name   string
 	Secret bool
-	// Text is the YAML as its author sees it, for line numbers. It may be nil.
-	Text []byte
+	// Location is where the author wrote the values, for line numbers. It may be zero.
+	Location
 }
 
 // Stack merges layers as `helm -f a -f b` does, and remembers which origin set

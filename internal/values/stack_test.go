@@ -85,8 +85,8 @@ func TestEntriesKeepHistory(t *testing.T) {
 }
 
 func TestLines(t *testing.T) {
-	lines := NewLines([]byte("base: &b\n  x: 1\nm:\n  <<: *b\n  y: 2\non: 1\nl:\n  - a\n  - k: v\n---\nm:\n  y: 3\n"))
-	for path, want := range map[string]int{"base.x": 2, "m.x": 2, "m.y": 12, "true": 6, "l[1].k": 9, "l[5]": 7, "absent": 0} {
+	lines := NewLines([]byte("base: &b\n  x: 1\nm:\n  <<: *b\n  y: 2\non: 1\nl:\n  - a\n  - k: v\n---\nm:\n  y: 3\ntext: |\n  a: 1\n  b: 2\n"))
+	for path, want := range map[string]int{"base.x": 2, "m.x": 2, "m.y": 12, "true": 6, "l[1].k": 9, "l[5]": 7, "text.b": 15, "text.c": 13, "absent": 0} {
 		if got := lines.Of(mustPath(t, path)); got != want {
 			t.Errorf("%s: got line %d, want %d", path, got, want)
 		}
