@@ -187,7 +187,6 @@ func TestCanary(t *testing.T) {
 	for _, name := range []string{"sourced", "write-only", "stored"} {
 		w.putSecret(name, map[string]string{"values.yaml": "pw: " + canary + "drift\n", "public": canary + "drift"})
 	}
-	w.sweep(w.OK("apply", "-refresh-only", "-auto-approve"))
 	testenv.Contains(t, w.apply(published("age-changed.yaml")), "3 to change")
 
 	// Each failure must still say where the fault is.

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
+	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 	"github.com/hashicorp/terraform-plugin-testing/statecheck"
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
@@ -83,10 +84,15 @@ func TestEphemeralTwinsFeedAWriteOnlySecret(t *testing.T) {
 			  chart = %q
 			}`, tag, echoChart)
 	}
-	run(t,
-		resource.TestStep{Config: config(1), Check: o.holds(keys{"values.yaml": "none: null\ntag: 1\n", "notes": "Installed t.\n"})},
-		resource.TestStep{Config: config(2), Check: o.holds(keys{"values.yaml": "none: null\ntag: 2\n", "notes": "Installed t.\n"})},
-	)
+	step := func(tag int) resource.TestStep {
+		return resource.TestStep{
+			Config: config(tag), Check: o.holds(keys{"values.yaml": fmt.Sprintf("none: null\ntag: %d\n", tag), "notes": "Installed t.\n"}),
+			// OpenTofu lists the opening of an ephemeral resource among a plan's changes.
+			ExpectNonEmptyPlan: testenv.OpenTofu(),
+			ConfigPlanChecks:   resource.ConfigPlanChecks{PostApplyPostRefresh: []plancheck.PlanCheck{plancheck.ExpectResourceAction(o.address(), plancheck.ResourceActionNoop)}},
+		}
+	}
+	run(t, step(1), step(2))
 }
 
 // Terraform normalises strings to NFC, so the samples are in that form.

@@ -14,7 +14,9 @@ type Location struct {
 }
 
 // Below returns the place that is steps further down.
-func (l Location) Below(steps ...Step) Location { return Location{l.Text, slices.Concat(l.Path, steps)} }
+func (l Location) Below(steps ...Step) Location {
+	return Location{l.Text, slices.Concat(l.Path, steps)}
+}
 
 // Lines finds keys in YAML text.
 type Lines struct{ docs []*yaml.Node }

@@ -72,6 +72,8 @@ func TestParseErrorsSayWhereButNotWhat(t *testing.T) {
 		"a: 1\nb: {{ CANARY }}":          "line 2: a key is a map or a list",
 		"a:\n\tb: CANARY":                "indent with spaces",
 		"a: CANARY\xe9\n":                "save the file as UTF-8",
+		"a:\u00a0CANARY\nb: 1":           "non-breaking space",
+		"// CANARY\n{\"a\": 1}":          "a comment starts with #",
 		"a: {b: .inf, c: CANARY}":        "a.b is infinite",
 		"a: {~: CANARY}":                 "a has a key that Helm cannot read",
 		"a: {1: CANARY, \"1\": CANARY2}": "a.1 is set twice",

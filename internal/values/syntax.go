@@ -38,11 +38,15 @@ func syntaxError(err error, text []byte) error {
 		}
 		break
 	}
-	if strings.Contains(message, "UTF-") {
+	switch {
+	case strings.Contains(message, "UTF-"):
 		message += "; save the file as UTF-8"
-	}
-	if strings.Contains(message, "cannot start any token") {
+	case strings.Contains(message, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and quote a value that starts with @, % or `"
+	case bytes.Contains(text, []byte(":\u00a0")):
+		message += "; a colon is followed by a non-breaking space, which YAML takes for a letter"
+	case bytes.HasPrefix(text, []byte("//")):
+		message += "; a comment starts with #, not //"
 	}
 	return errors.New("invalid YAML: " + message)
 }
