@@ -1,0 +1,1 @@
+terraform import helmbridge_config_map.infra helm-values/shop-infra

@@ -1,0 +1,1 @@
+terraform import helmbridge_secret.api helm-values/shop-api
