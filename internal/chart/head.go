@@ -92,8 +92,9 @@ func plainHead(text string) (h head, ok bool) {
 func plainFields(v any, fields ...string) (map[any]any, bool) {
 	m, isMap := v.(map[any]any)
 	for key := range m {
+		name, _ := key.(string)
 		for _, field := range fields {
-			if key != field && strings.EqualFold(key.(string), field) {
+			if name != field && strings.EqualFold(name, field) {
 				return nil, false
 			}
 		}

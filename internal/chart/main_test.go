@@ -15,9 +15,10 @@ import (
 	"sync"
 	"testing"
 
+	"helm.sh/helm/v3/pkg/chartutil"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
-	"helm.sh/helm/v3/pkg/chartutil"
 )
 
 // shared serves the tests that do not look at workers, and so tests their reuse.

@@ -113,7 +113,7 @@ func (j *job) scope(c *helm.Chart, ask asker) (chartutil.Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := converted.(values.Tree)
+	set, _ := converted.(values.Tree)
 	if err := chartutil.ProcessDependenciesWithMerge(c, set); err != nil {
 		return nil, mergeError(err)
 	}
@@ -127,7 +127,8 @@ func (j *job) scope(c *helm.Chart, ask asker) (chartutil.Values, error) {
 		if !j.RemoteSchemas {
 			ask = nil
 		}
-		if err := checkSchemas(c, scope["Values"].(chartutil.Values), ask); err != nil {
+		coalesced := scope["Values"].(chartutil.Values) //nolint:forcetypeassert // better to crash than to check nothing
+		if err := checkSchemas(c, coalesced, ask); err != nil {
 			return nil, err
 		}
 	}

@@ -22,7 +22,7 @@ func (c *call) unstableFields(ctx context.Context, first *outcome, ids []string)
 		return nil, err
 	}
 	if second.Fault != nil || len(second.Objects) != len(first.Objects) {
-		return []string{"two renders with the same values do not give the same objects"}, nil
+		return []string{"two renders with the same values do not give the same objects"}, nil //nolint:nilerr // the first render stands
 	}
 	changed := map[int][]values.Path{}
 	var keys []string

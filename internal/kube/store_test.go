@@ -84,7 +84,7 @@ func TestRetriesEnd(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 	})
 	_, err := client.Get(t.Context(), o.ID)
-	if testenv.Contains(t, fmt.Sprint(err), o.ID.String(), "answered 502"); attempts.Load() != maxAttempts {
+	if testenv.Contains(t, fmt.Sprint(err), o.String(), "answered 502"); attempts.Load() != maxAttempts {
 		t.Errorf("%d attempts", attempts.Load())
 	}
 }

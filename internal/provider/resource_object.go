@@ -115,7 +115,7 @@ func (r *objectResource) settle(ctx context.Context, diags *diag.Diagnostics, pl
 		err = r.refresher.Settle(ctx, written)
 	}
 	plan.RefreshPending = types.BoolValue(err != nil)
-	reportRefresh(diags, err, lenient, written.ID.String()+" is written, and the next apply tries the refresh again.")
+	reportRefresh(diags, err, lenient, written.String()+" is written, and the next apply tries the refresh again.")
 }
 
 func (r *objectResource) save(ctx context.Context, diags *diag.Diagnostics, m *objectModel, state *tfsdk.State, identity *tfsdk.ResourceIdentity) {
