@@ -8,4 +8,6 @@ COPY examples/sidecar/plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
 ENV HOME=/tmp HELMBRIDGE_CACHE_DIR=/tmp/helmbridge-cache
 # The repo-server's user, which must be able to open the plugin's socket.
 USER 999:999
+# The base starts in a home folder that this user cannot enter.
+WORKDIR /tmp
 ENTRYPOINT ["/usr/local/bin/helmbridge"]

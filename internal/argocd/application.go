@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 const (
@@ -71,11 +72,11 @@ type plugin struct {
 	Parameters []parameter
 }
 
-// pluginSource is a source that helmbridge renders, and its JSON pointer in the Application.
+// pluginSource is a source that helmbridge renders, and its place in the Application.
 type pluginSource struct {
 	appSource
-	plugin  plugin
-	pointer string
+	plugin plugin
+	path   values.Path
 }
 
 func (a *application) String() string {
@@ -88,19 +89,19 @@ func (a *application) target() kube.Target {
 
 func (a *application) pluginSources() []pluginSource {
 	var found []pluginSource
-	add := func(s appSource, pointer string) {
+	add := func(s appSource, steps ...values.Step) {
 		var p plugin
 		// A plugin.yaml with a version gives the name a suffix.
 		if json.Unmarshal(s.Plugin, &p) == nil && (p.Name == pluginName || strings.HasPrefix(p.Name, pluginName+"-")) {
-			found = append(found, pluginSource{s, p, pointer})
+			found = append(found, pluginSource{s, p, append(values.Path{values.Key("spec")}, steps...)})
 		}
 	}
 	for i, s := range a.Spec.Sources {
-		add(s, fmt.Sprintf("/spec/sources/%d", i))
+		add(s, values.Key("sources"), values.Index(i))
 	}
 	// Argo CD ignores source beside sources.
 	if len(a.Spec.Sources) == 0 && a.Spec.Source != nil {
-		add(*a.Spec.Source, "/spec/source")
+		add(*a.Spec.Source, values.Key("source"))
 	}
 	return found
 }

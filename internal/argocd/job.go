@@ -56,7 +56,7 @@ func (j Job) Render(ctx context.Context, renderer *chart.Renderer, resolved *sou
 	req.Namespace = cmp.Or(j.Namespace, j.Destination)
 	req.IncludeCRDs, req.SkipTests, req.SkipSchemaValidation = !j.SkipCRDs, j.SkipTests, j.SkipSchemaValidation
 	req.ExtraManifests = j.ExtraManifests
-	req.Limits.Timeout = renderTimeout
+	req.Limits.Timeout, req.SkipIDs = renderTimeout, true
 	result, err := resolved.Render(ctx, renderer, req)
 	if err == nil && len(result.Objects) == 0 && !j.AllowEmpty {
 		return nil, fmt.Errorf(`chart %s rendered no objects, which would let Argo CD prune the whole Application. If that is meant, set the parameter allowEmpty to "true"`, req.Chart.Name)

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -25,6 +27,9 @@ func Jobs(manifest []byte, root string) ([]Job, error) {
 		if job.Parameters, err = decodeParameters(s.plugin.Parameters); err != nil {
 			return nil, err
 		}
+		i := slices.IndexFunc(s.plugin.Parameters, func(p parameter) bool { return p.Name == sourcesParameter })
+		at := values.Location{Text: manifest, Path: s.path}
+		source.Locate(job.Sources, at.Below(values.Key("plugin"), values.Key("parameters"), values.Index(i), values.Key("string")))
 		jobs = append(jobs, job)
 	}
 	if len(jobs) == 0 {

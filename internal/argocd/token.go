@@ -75,7 +75,10 @@ func (r *Refresher) changeToken(ctx context.Context, app *application, changed f
 }
 
 func (s pluginSource) tokenPatch(token string) []patchOperation {
-	at := s.pointer + "/plugin"
+	at := "/spec/source/plugin"
+	if last := s.path[len(s.path)-1]; last.IsIndex {
+		at = fmt.Sprintf("/spec/sources/%d/plugin", last.Index)
+	}
 	entry := map[string]string{"name": tokenVariable, "value": token}
 	change := patchOperation{"add", at + "/env/-", entry}
 	if i := slices.IndexFunc(s.plugin.Env, func(e struct{ Name string }) bool { return e.Name == tokenVariable }); i >= 0 {
