@@ -274,7 +274,7 @@ func TestSensitiveValuesStayOutOfPlans(t *testing.T) {
 	config := func(replicas int) string {
 		return fmt.Sprintf(`
 			variable "pw" { sensitive = true }
-			locals { values = { replicaCount = %d, database = { password = var.pw }, conf = { "db.yaml" = var.pw } } }
+			locals { values = { replicaCount = %d, database = { password = var.pw }, conf = tomap({ "db.yaml" = var.pw, other = "first" }) } }
 			resource "helmbridge_secret" "s" {
 			  name   = "s"
 			  values = local.values
@@ -289,8 +289,16 @@ func TestSensitiveValuesStayOutOfPlans(t *testing.T) {
 			  values_sources = [helmbridge_secret.s.ref, helmbridge_config_map.c.ref, { inline = var.pw, target_path = "conf.db\\.yaml" }]
 			}`, replicas, demoChart)
 	}
-	output := s.Apply(config(1)) + s.Apply(config(2)) + s.OK("destroy", "-auto-approve")
-	if testenv.Contains(t, output, "replicaCount = 1 -> 2"); strings.Contains(output, canary) {
+	output := s.Apply(config(1)) + s.Apply(config(2))
+	// Outside edits that keep the shape, change it, and break the YAML.
+	for _, edit := range [][2]string{{"first", "second"}, {"second", "[1]"}, {"[1]", "["}} {
+		live := s.configMap("c")
+		live.Data["values.yaml"] = strings.Replace(live.Data["values.yaml"], edit[0], edit[1], 1)
+		testenv.Must(s.cluster.Client.CoreV1().ConfigMaps(s.namespace).Update(t.Context(), live, metav1.UpdateOptions{}))(t)
+		output += s.OK("plan") + s.OK("plan", "-destroy", "-target", "helmbridge_config_map.c")
+	}
+	output += s.OK("apply", "-auto-approve") + s.OK("destroy", "-auto-approve")
+	if testenv.Contains(t, output, "replicaCount = 1 -> 2", `"second" -> "first"`); strings.Contains(output, canary) {
 		t.Errorf("a secret is in:\n%s", output)
 	}
 }

@@ -24,7 +24,7 @@ func TestMoveFromTheKubernetesProvider(t *testing.T) {
 				    namespace = %q
 				    labels    = { kept = "1", dropped = "1" }
 				  }
-				  data = { "values.yaml" = "a: 1\n", later = "1" }
+				  data = { "values.yaml" = "a: 1\n", later = "1", sensitive = sensitive(%[3]q) }
 				}
 				resource "kubernetes_secret%[1]s" "s" {
 				  metadata {
@@ -56,10 +56,11 @@ func TestMoveFromTheKubernetesProvider(t *testing.T) {
 				  name    = "s"
 				  data_wo = { pw = %q, later = "1" }
 				}`, suffix, password)
-			testenv.Contains(t, s.Apply(config), "0 to add, 2 to change, 0 to destroy", "loses the keys dropped")
+			output := s.Apply(config)
+			testenv.Contains(t, output, "0 to add, 2 to change, 0 to destroy", "loses the keys dropped")
 			s.Converged()
-			if state := testenv.Must(os.ReadFile(filepath.Join(s.Dir, "terraform.tfstate")))(t); strings.Contains(string(state), canary) {
-				t.Error("the Secret's content is still in the state")
+			if state := testenv.Must(os.ReadFile(filepath.Join(s.Dir, "terraform.tfstate")))(t); strings.Contains(output+string(state), canary) {
+				t.Errorf("a secret is in the output or the state:\n%s\n%s", output, state)
 			}
 
 			s.Apply(strings.ReplaceAll(config, `later = "1"`, ""))

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,12 +67,23 @@ func (c Config) WithEnvironment() (Config, error) {
 	return c, nil
 }
 
-// UserPaths returns the kubeconfig files that kubectl would read.
+// UserPaths returns the kubeconfig files that kubectl would read. If KUBECONFIG
+// names only missing ones, they are kept, so that using them fails.
 func UserPaths() []string {
-	return slices.DeleteFunc(clientcmd.NewDefaultClientConfigLoadingRules().Precedence, func(path string) bool {
+	named := clientcmd.NewDefaultClientConfigLoadingRules().Precedence
+	found := slices.DeleteFunc(slices.Clone(named), func(path string) bool {
 		_, err := os.Stat(path)
 		return err != nil
 	})
+	if len(found) == 0 && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) != "" {
+		return named
+	}
+	return found
+}
+
+// blank reports whether nothing at all was said of a cluster. A context or a token alone is a mistake.
+func (c Config) blank() bool {
+	return reflect.DeepEqual(c, Config{Paths: c.Paths[:0:0], Timeout: c.Timeout})
 }
 
 func (c Config) named() bool { return c.InCluster || c.Host != "" || len(c.Paths) > 0 }

@@ -97,7 +97,7 @@ func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name s
 // Versions completes what a user said of the cluster: without a version it adds
 // the cluster's own version and APIs, if a cluster is configured.
 func (c *Client) Versions(version string, apis []string) (string, []string, error) {
-	if version != "" || c.unavailable == nil && !c.config.named() {
+	if version != "" || c.unavailable == nil && c.config.blank() {
 		return version, apis, nil
 	}
 	caps, err := c.Capabilities()

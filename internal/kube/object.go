@@ -9,11 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // Kind is one of the two kinds of object that hold values.
@@ -24,9 +20,6 @@ const (
 	ConfigMap Kind = "ConfigMap"
 	Secret    Kind = "Secret"
 )
-
-// MaxObjectSize is Kubernetes' limit on the data of a ConfigMap or Secret.
-const MaxObjectSize = corev1.MaxSecretSize
 
 // ID names a ConfigMap or Secret.
 type ID struct {
@@ -51,7 +44,9 @@ type Object struct {
 	// Set by the server:
 
 	UID, ResourceVersion string
-	managed              []metav1.ManagedFieldsEntry
+	// BinaryKeys are the keys of Data that a ConfigMap has in binaryData.
+	BinaryKeys []string
+	managed    []metav1.ManagedFieldsEntry
 }
 
 // Fields names parts of an Object.
@@ -92,50 +87,4 @@ func (o *Object) Holds(data map[string][]byte) bool {
 		}
 	}
 	return true
-}
-
-// CheckData refuses keys and sizes that the API server would refuse.
-func CheckData(data map[string][]byte) error {
-	size := 0
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if err := CheckKey(key); err != nil {
-			return err
-		}
-		size += len(data[key])
-	}
-	if size > MaxObjectSize {
-		return fmt.Errorf("the content takes %d bytes, over Kubernetes' limit of 1 MiB (%d bytes) for an object. Split it over several", size, MaxObjectSize)
-	}
-	return nil
-}
-
-// CheckKey refuses an invalid key of a ConfigMap or Secret.
-func CheckKey(key string) error { return invalid("key", key, validation.IsConfigMapKey(key)) }
-
-// CheckName refuses an invalid object name.
-func CheckName(name string) error { return invalid("name", name, validation.IsDNS1123Subdomain(name)) }
-
-// CheckNamespace refuses an invalid namespace name.
-func CheckNamespace(name string) error {
-	return invalid("namespace", name, validation.IsDNS1123Label(name))
-}
-
-// CheckAnnotationKey refuses an invalid annotation key.
-func CheckAnnotationKey(key string) error {
-	return invalid("annotation key", key, validation.IsQualifiedName(key))
-}
-
-// CheckMetadata refuses labels and annotations that the API server would refuse.
-func CheckMetadata(labels, annotations map[string]string) error {
-	return append(
-		metavalidation.ValidateLabels(labels, field.NewPath("labels")),
-		apivalidation.ValidateAnnotations(annotations, field.NewPath("annotations"))...,
-	).ToAggregate()
-}
-
-func invalid(what, value string, reasons []string) error {
-	if len(reasons) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%q is not a valid %s: %s", value, what, strings.Join(reasons, "; "))
 }

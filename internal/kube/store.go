@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -41,7 +43,9 @@ func (c *Client) Apply(ctx context.Context, want *Object, previous Fields) (*Obj
 	var got wireObject
 	err := c.ApplyManifest(ctx, want.target(), want.manifest(), &got)
 	live, err := got.object(want.ID, want.scrub(err))
-	if err != nil {
+	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "`immutable` is set") {
+		return nil, fmt.Errorf("%s is marked immutable, so it can only be replaced: use terraform apply -replace", want.ID)
+	} else if err != nil {
 		return nil, err
 	}
 	labels := leftOver(previous.Labels, want.Labels, live.Labels)
@@ -120,6 +124,7 @@ func (w *wireObject) object(id ID, err error) (*Object, error) {
 		Data: make(map[string][]byte, len(w.Data)),
 		UID:  string(w.Metadata.UID), ResourceVersion: w.Metadata.ResourceVersion, managed: w.Metadata.ManagedFields,
 	}
+	o.BinaryKeys = slices.Sorted(maps.Keys(w.BinaryData))
 	maps.Copy(o.Data, w.BinaryData)
 	for key, text := range w.Data {
 		if id.Kind == ConfigMap {
@@ -146,31 +151,6 @@ func (o *Object) manifest() Manifest {
 		m.Data = data
 	}
 	return m
-}
-
-// scrub hides a Secret's content in err, because an admission policy can quote what it refuses.
-func (o *Object) scrub(err error) error {
-	if err == nil || o.Kind != Secret {
-		return err
-	}
-	const shortest = 4 // shorter text would match the message by chance
-	message := err.Error()
-	for _, content := range o.Data {
-		forms := []string{base64.StdEncoding.EncodeToString(content), string(content)}
-		for line := range strings.Lines(string(content)) {
-			_, value, _ := strings.Cut(line, ": ")
-			forms = append(forms, strings.Trim(line, " -\"\r\n"), strings.Trim(value, " \"'\r\n"))
-		}
-		for _, form := range forms {
-			if len(form) >= shortest {
-				message = strings.ReplaceAll(message, form, "(hidden)")
-			}
-		}
-	}
-	if message == err.Error() {
-		return err
-	}
-	return errors.New(message)
 }
 
 func describe(id ID, err error) error {

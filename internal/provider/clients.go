@@ -26,9 +26,11 @@ var errUnknown = errors.New("the provider's configuration is not known until the
 
 // clients is what one provider configuration gives to its resources and data sources.
 type clients struct {
-	kube     *kube.Client
-	resolver *source.Resolver
-	charts   *fetch.Client
+	kube *kube.Client
+	// clusterUnknown is set while kube fails with errUnknown.
+	clusterUnknown bool
+	resolver       *source.Resolver
+	charts         *fetch.Client
 	// loginsUnknown is set while a chart login is still missing from charts.
 	loginsUnknown bool
 	renderer      *chart.Renderer
@@ -63,7 +65,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 	}
 	// Unknown strings have come as "", which must not select another cluster, namespace or key.
 	if !known(req.Config.Raw, "kubernetes") {
-		c.kube = kube.Unavailable(errUnknown)
+		c.kube, c.clusterUnknown = kube.Unavailable(errUnknown), true
 	}
 	c.resolver = &source.Resolver{Objects: c.kube, Namespace: valuesNamespace, Open: source.FilesIn("."), Decryptor: decrypt.New(keys)}
 	if !known(req.Config.Raw, "values_namespace") {

@@ -124,22 +124,36 @@ func toHCL(ctx context.Context, v any) attr.Value {
 		f, _ := new(big.Float).SetPrec(precision).SetString(string(v))
 		return types.NumberValue(f)
 	case []any:
-		elements, elementTypes := make([]attr.Value, len(v)), make([]attr.Type, len(v))
+		elements := make([]attr.Value, len(v))
 		for i, item := range v {
 			elements[i] = toHCL(ctx, item)
-			elementTypes[i] = elements[i].Type(ctx)
 		}
-		return types.TupleValueMust(elementTypes, elements)
+		return tupleOf(ctx, elements)
 	case values.Tree:
-		attributes, attributeTypes := make(map[string]attr.Value, len(v)), make(map[string]attr.Type, len(v))
+		attributes := make(map[string]attr.Value, len(v))
 		for key, item := range v {
 			attributes[key] = toHCL(ctx, item)
-			attributeTypes[key] = attributes[key].Type(ctx)
 		}
-		return types.ObjectValueMust(attributeTypes, attributes)
+		return objectOf(ctx, attributes)
 	default:
 		return types.DynamicNull()
 	}
+}
+
+func tupleOf(ctx context.Context, elements []attr.Value) attr.Value {
+	elementTypes := make([]attr.Type, len(elements))
+	for i, element := range elements {
+		elementTypes[i] = element.Type(ctx)
+	}
+	return types.TupleValueMust(elementTypes, elements)
+}
+
+func objectOf(ctx context.Context, attributes map[string]attr.Value) attr.Value {
+	attributeTypes := make(map[string]attr.Type, len(attributes))
+	for key, attribute := range attributes {
+		attributeTypes[key] = attribute.Type(ctx)
+	}
+	return types.ObjectValueMust(attributeTypes, attributes)
 }
 
 // stringMap returns the known elements of a map of strings.

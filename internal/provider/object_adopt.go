@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -21,7 +20,7 @@ import (
 
 // adopt starts the state of an object that exists. It holds no content.
 func (r *objectResource) adopt(o *kube.Object, owned kube.Fields) *objectModel {
-	m := &objectModel{Type: types.StringValue(cmp.Or(o.Type, defaultSecretType)), DataWO: mapValue(nil)}
+	m := &objectModel{Type: types.StringValue(cmp.Or(o.Type, defaultSecretType))}
 	m.address = address{types.StringValue(o.Namespace), types.StringValue(o.Name)}
 	m.Key, m.Data, m.Projects, m.RefreshPending = types.StringValue(source.DefaultKey), mapValue(nil), types.SetNull(types.StringType), types.BoolValue(false)
 	m.Labels = pick(o.Labels, owned.Labels)
@@ -56,7 +55,7 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 		if _, hasValues := live.Data[source.DefaultKey]; !ours && hasValues {
 			owned.Keys = []string{source.DefaultKey}
 		} else if !ours {
-			owned.Keys = slices.DeleteFunc(slices.Sorted(maps.Keys(live.Data)), func(key string) bool { return !utf8.Valid(live.Data[key]) })
+			owned.Keys = slices.DeleteFunc(slices.Sorted(maps.Keys(live.Data)), func(key string) bool { return slices.Contains(live.BinaryKeys, key) })
 		}
 		flat := slices.DeleteFunc(slices.Clone(owned.Keys), func(key string) bool { return key == source.DefaultKey })
 		if m.Data = pick(live.Data, flat); len(flat) < len(owned.Keys) {
@@ -95,9 +94,11 @@ func (r *objectResource) moveFromKubernetes(ctx context.Context, req resource.Mo
 		ID: kube.ID{Kind: r.kind, Namespace: meta.Namespace, Name: meta.Name}, Type: prior.Type,
 		Labels: meta.Labels, Annotations: meta.Annotations, UID: meta.UID, ResourceVersion: meta.ResourceVersion,
 	}, kube.Fields{Labels: slices.Collect(maps.Keys(meta.Labels)), Annotations: slices.Collect(maps.Keys(meta.Annotations))})
-	if r.kind == kube.ConfigMap {
-		m.Data = mapValue(prior.Data)
+	// Even a ConfigMap's content stays behind: the move forgets which parts were sensitive.
+	for key := range prior.Data {
+		prior.Data[key] = withheld
 	}
+	m.Data = mapValue(prior.Data)
 	r.save(ctx, &resp.Diagnostics, m, &resp.TargetState, resp.TargetIdentity)
 	ledger{Keys: slices.Sorted(maps.Keys(prior.Data))}.save(ctx, &resp.Diagnostics, resp.TargetPrivate)
 }

@@ -62,7 +62,8 @@ type declared struct {
 	sources          []source.Source
 	// sourced is set if the values come from values_sources, which can be resolved unless sourcesPartial.
 	sourced, sourcesPartial bool
-	warnings                []string
+	// inexact warns of integers that lose digits. Resolving the sources adds to it.
+	inexact []string
 }
 
 // declared reads and checks the content, as far as that needs no I/O.
@@ -89,7 +90,7 @@ func (m *objectModel) declared() (*declared, error) {
 		return nil, errors.New("only one of values, values_wo and values_sources can be set")
 	}
 	for _, p := range slices.Concat(values.Inexact(stored.tree), values.Inexact(writeOnly.tree)) {
-		d.warnings = append(d.warnings, fmt.Sprintf("The integer at %s is published whole, but loses digits in templates, where Helm makes it a float. Give it as a string.", p))
+		d.inexact = append(d.inexact, fmt.Sprintf("The integer at %s is published whole, but loses digits in templates, where Helm makes it a float. Give it as a string.", p))
 	}
 	var err error
 	if d.stored, err = join(documentContent(m.Key, stored), data); err == nil {
@@ -98,9 +99,29 @@ func (m *objectModel) declared() (*declared, error) {
 	return d, err
 }
 
-// unstored reports whether the configuration has content that only the live object can be compared with.
-func (m *objectModel) unstored(d *declared) bool {
+// needsLive reports whether the state alone cannot tell what the object holds, or should.
+func (m *objectModel) needsLive(d *declared) bool {
+	for _, text := range d.stored.data {
+		if string(text) == withheld {
+			return true
+		}
+	}
 	return d.sourced || d.valuesWO.partial || len(d.valuesWO.data) > 0 || !m.DataWO.IsNull() || !m.ValuesWORevision.IsNull() || !m.DataWORevision.IsNull()
+}
+
+// orLive puts the live content in the place of withheld.
+func (c content) orLive(live kube.Object) content {
+	c.data = maps.Clone(c.data)
+	for key, text := range c.data {
+		if string(text) != withheld {
+			continue
+		}
+		var found bool
+		if c.data[key], found = live.Data[key]; !found {
+			delete(c.data, key)
+		}
+	}
+	return c
 }
 
 // history is what came before a write. All of it is empty for a new object.
@@ -124,7 +145,7 @@ func (r *objectResource) desired(ctx context.Context, config *objectModel, d *de
 		kept[k] = k
 	}
 	dataWO, dataErr := pin("data_wo", d.dataWO, config.DataWORevision, h.state.DataWORevision, kept, h.live)
-	all, err := join(d.stored, resolved, valuesWO, dataWO)
+	all, err := join(d.stored.orLive(h.live), resolved, valuesWO, dataWO)
 	return all, ledger{Keys: all.keys(), DataWO: dataWO.keys()}, cmp.Or(valuesErr, dataErr, err)
 }
 
@@ -138,7 +159,7 @@ func (r *objectResource) resolve(ctx context.Context, config *objectModel, d *de
 	} else if err != nil {
 		return content{}, err
 	}
-	d.warnings = append(d.warnings, resolved.Warnings...)
+	d.inexact = append(d.inexact, resolved.Warnings...)
 	text, err := values.Encode(resolved.Tree())
 	return documentContent(config.Key, document{set: true, text: text}), err
 }

@@ -53,8 +53,9 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		return
 	}
 	revision := h.state.Revision
-	// A new key changes what ref reads.
-	if changes || req.State.Raw.IsNull() || !plan.Key.Equal(h.state.Key) {
+	// Another key or grant changes what a reader of ref gets.
+	regranted := plan.Projects.IsUnknown() || !slices.Equal(plan.projects(), h.state.projects())
+	if changes || regranted || !plan.Key.Equal(h.state.Key) {
 		revision = types.StringUnknown()
 	}
 	r.setRevision(plan, revision)
@@ -67,29 +68,35 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 // mayOweRefresh reports whether Applications could see a difference after this write.
 func (*objectResource) mayOweRefresh(plan, state *objectModel) bool {
 	granted := plan.Projects.IsUnknown() || len(plan.projects())+len(state.projects()) > 0
-	changes := plan.Revision.IsUnknown() || plan.Projects.IsUnknown() || !slices.Equal(plan.projects(), state.projects())
-	return granted && changes || state.RefreshPending.ValueBool()
+	return granted && plan.Revision.IsUnknown() || state.RefreshPending.ValueBool()
 }
 
+// contentChanges is true also where it cannot be told before the apply.
 func (r *objectResource) contentChanges(ctx context.Context, diags *diag.Diagnostics, config *objectModel, h history) (bool, error) {
 	d, err := config.declared()
 	if err != nil {
 		return false, err
 	}
-	unstored := config.unstored(d)
-	if !unstored && !d.stored.partial && config.Values.IsNull() && config.Data.IsNull() {
-		return false, errors.New("there is nothing to publish: every content argument is null. For an empty object, set data = {}")
+	exists, needsLive := !h.state.Name.IsNull(), config.needsLive(d)
+	if !needsLive && !d.stored.partial && config.Values.IsNull() && config.Data.IsNull() {
+		return false, errors.New("there is nothing to publish. Set values or data or, on a Secret, values_wo, data_wo or values_sources. For an empty object, set data = {}")
 	}
-	if unstored && !h.state.Name.IsNull() {
-		if h.live, err = r.live(ctx, &h.state); errors.Is(err, errUnknown) {
-			return true, nil
-		} else if err != nil {
+	// It may be another cluster by then, and whatever reads ref has to wait for it.
+	if exists && r.clusterUnknown {
+		return true, nil
+	}
+	if exists && needsLive {
+		if h.live, err = r.live(ctx, &h.state); err != nil {
 			return false, err
 		}
 	}
 	want, next, err := r.desired(ctx, config, d, h)
-	if warn(diags, "Inexact number", d.warnings); err != nil || want.partial {
+	if warn(diags, "Inexact number", d.inexact); err != nil || want.partial {
 		return true, err
+	}
+	if !exists {
+		// A replacement that fails at the apply would leave no Secret at all.
+		return true, kube.CheckType(config.Type.ValueString(), want.data)
 	}
 	// Read has made the state equal to the live object, or marked the difference.
 	before, err := h.state.declared()
@@ -97,8 +104,10 @@ func (r *objectResource) contentChanges(ctx context.Context, diags *diag.Diagnos
 		return true, nil //nolint:nilerr // an outside edit left something invalid, which this plan repairs
 	}
 	r.explainKeys(diags, config, d, before, h.ledger, next)
-	return !maps.EqualFunc(before.stored.data, d.stored.data, bytes.Equal) || !slices.Equal(h.ledger.Keys, next.Keys) ||
-		unstored && !h.live.Holds(want.data) || renumbered(config.ValuesWORevision, h.state.ValuesWORevision) || renumbered(config.DataWORevision, h.state.DataWORevision), nil
+	storedDiffers := !maps.EqualFunc(before.stored.data, d.stored.data, bytes.Equal)
+	liveDiffers := needsLive && !h.live.Holds(want.data)
+	unpinned := renumbered(config.ValuesWORevision, h.state.ValuesWORevision) || renumbered(config.DataWORevision, h.state.DataWORevision)
+	return storedDiffers || liveDiffers || unpinned || !slices.Equal(h.ledger.Keys, next.Keys), nil
 }
 
 func renumbered(revision, prior types.Int64) bool {
@@ -108,8 +117,8 @@ func renumbered(revision, prior types.Int64) bool {
 // explainKeys says what the plan cannot show of keys that the state does not hold.
 func (r *objectResource) explainKeys(diags *diag.Diagnostics, config *objectModel, d, before *declared, prior, next ledger) {
 	unshown := slices.DeleteFunc(slices.Clone(prior.Keys), func(key string) bool {
-		_, shown := before.stored.data[key]
-		return shown || slices.Contains(next.Keys, key)
+		text, stored := before.stored.data[key]
+		return stored && string(text) != withheld || slices.Contains(next.Keys, key)
 	})
 	if len(unshown) > 0 && r.kind == kube.Secret {
 		diags.AddWarning("Keys will be removed", fmt.Sprintf("Secret %s loses the keys %s, which the configuration no longer has.", config.Name.ValueString(), strings.Join(unshown, ", ")))

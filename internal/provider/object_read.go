@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -30,14 +29,14 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 }
 
 // refresh brings what m declares up to date, and takes in nothing else.
-// Of a Secret it copies no content: what differs is dropped, so the plan writes it again.
+// Of a Secret it copies no content.
 func (r *objectResource) refresh(ctx context.Context, m *objectModel, live *kube.Object) {
 	secret := r.kind == kube.Secret
 	if !m.Values.IsNull() && !m.Values.IsUnderlyingValueNull() {
 		text, found := live.Data[m.Key.ValueString()]
 		var drifted bool
 		if m.Values, drifted = refreshDocument(ctx, m.Values, text); !found || drifted && secret {
-			m.Values = types.DynamicNull()
+			m.Values = withheldDocument
 		}
 	}
 	m.Data = refreshMap(m.Data, live.Data, secret)
@@ -52,19 +51,4 @@ func (r *objectResource) refresh(ctx context.Context, m *objectModel, live *kube
 	}
 	m.Type = types.StringValue(live.Type)
 	m.RefreshPending = types.BoolValue(r.autoRefresh && argocd.Owed(live) || argocd.Deleting(live))
-}
-
-func refreshMap[V string | []byte](prior types.Map, live map[string]V, dropChanged bool) types.Map {
-	if prior.IsNull() {
-		return prior
-	}
-	elements := prior.Elements()
-	for key, before := range elements {
-		text, found := live[key]
-		elements[key] = types.StringValue(strings.ToValidUTF8(string(text), "\uFFFD"))
-		if !found || dropChanged && !before.Equal(elements[key]) {
-			delete(elements, key)
-		}
-	}
-	return types.MapValueMust(types.StringType, elements)
 }

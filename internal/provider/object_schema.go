@@ -25,7 +25,7 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 		stored = " It is stored in the state."
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Publishes Terraform values into a " + string(r.kind) + ", by server-side apply. Keys, labels and annotations of others are left alone.",
+		MarkdownDescription: "Publishes Terraform values into a " + string(r.kind) + ", by server-side apply. Updates leave the keys, labels and annotations of others alone; destroying or replacing it deletes the whole object.",
 		Attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{Required: true, PlanModifiers: replaces, Validators: checked(kube.CheckName), MarkdownDescription: "The object's name."},
 			"namespace": schema.StringAttribute{
@@ -51,7 +51,7 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 				Computed: true, AttributeTypes: r.refType().AttrTypes,
 				MarkdownDescription: "A values source for this object. It holds `revision`, so whatever reads it waits for the write.",
 			},
-			"revision":        schema.StringAttribute{Computed: true, MarkdownDescription: "Changes with the content, and is unknown in a plan that changes it. It is not derived from the content."},
+			"revision":        schema.StringAttribute{Computed: true, MarkdownDescription: "Changes with the content or `argocd_projects`, and is unknown in a plan that changes them. It is not derived from the content."},
 			"refresh_pending": schema.BoolAttribute{Computed: true, MarkdownDescription: "True while a change has not reached Argo CD. The next apply tries again."},
 		},
 	}

@@ -6,12 +6,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
 func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	type attributes = map[string]schema.Attribute
 	text := func(doc string) schema.Attribute {
 		return schema.StringAttribute{Optional: true, MarkdownDescription: doc}
+	}
+	namespace := func(doc string) schema.Attribute {
+		return schema.StringAttribute{Optional: true, Validators: checked(kube.CheckNamespace), MarkdownDescription: doc}
 	}
 	secret := func(doc string) schema.Attribute {
 		return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: doc}
@@ -75,7 +80,7 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 			}),
 			"registries":           logins("Logins for OCI registries. Without a match, Docker's credential files and helpers are used.", "oci://registry.example"),
 			"repositories":         logins("Logins for classic chart repositories. Unlike a data source's `repository_password`, they stay out of the state.", "https://charts.example/stable"),
-			"values_namespace":     text("The namespace of objects and sources that name none; `helm-values` by default. Keep it equal to the plugin's `HELMBRIDGE_NAMESPACE`."),
+			"values_namespace":     namespace("The namespace of objects and sources that name none; `helm-values` by default. Keep it equal to the plugin's `HELMBRIDGE_NAMESPACE`."),
 			"cache_dir":            text("Where indexes and chart archives are kept. Defaults to `HELMBRIDGE_CACHE_DIR`, then to `helmbridge` in the user's cache folder. `\"\"` turns the cache off."),
 			"helm_plugins_dir":     text("A folder of Helm downloader plugins, for schemes such as `s3://`. None is loaded by default."),
 			"allow_remote_schemas": flag("Let a chart's `values.schema.json` refer to `http` and `https` URLs."),
@@ -98,7 +103,7 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 				"timeout":               seconds("Seconds to decrypt one file; 30 by default."),
 			}),
 			"argocd": group("Argo CD, in the same cluster as the published objects.", attributes{
-				"namespace":              text("Argo CD's namespace; `argocd` by default."),
+				"namespace":              namespace("Argo CD's namespace; `argocd` by default."),
 				"application_namespaces": list("Further namespaces with Applications to refresh. `*` is all, and needs a ClusterRole."),
 				"refresh":                flag("Whether a change to an object with `argocd_projects` refreshes the Applications that refer to it; true by default."),
 				"timeout":                seconds("Seconds that a refresh waits for Argo CD's controller; 120 by default."),

@@ -60,6 +60,7 @@ func TestValuesBadSourcesFailAtPlan(t *testing.T) {
 	}
 	run(t,
 		refused(config(`[{ inline = { later = timestamp() } }, { config_mpa = { name = "x" } }]`), `values_sources[1]: unknown key "config_mpa". Did you mean "config_map"?`),
+		refused(config(`toset([{ file = "b" }, { file = "a" }])`), "is a set, which has no order"),
 		refused(config(`{ inline = {} }`), "must be a list"),
 		refused(config(`[{ config_map = { name = "x" } }]`), "values_sources[0]: ConfigMap "+f.namespace+"/x does not exist"),
 		refused(config(`[{ inline = "- a" }]`), "values_sources[0]: inline: the top level is a list"),

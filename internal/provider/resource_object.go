@@ -33,8 +33,8 @@ func (r *objectResource) Metadata(_ context.Context, _ resource.MetadataRequest,
 
 func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
-	config, plan := r.load(ctx, diags, req.Config), r.load(ctx, diags, req.Plan)
-	written, next := r.publish(ctx, diags, config, plan, history{}, r.kube.Create)
+	plan := r.planned(ctx, diags, req.Config, req.Plan)
+	written, next := r.publish(ctx, diags, plan, history{}, r.kube.Create)
 	if written != nil {
 		// An error would taint the object, and replacing it is worse than a late refresh.
 		r.settle(ctx, diags, plan, written, true)
@@ -45,20 +45,14 @@ func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest,
 
 func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	config, plan := r.load(ctx, diags, req.Config), r.load(ctx, diags, req.Plan)
+	plan := r.planned(ctx, diags, req.Config, req.Plan)
 	h := history{state: *r.load(ctx, diags, req.State), ledger: loadLedger(ctx, diags, req.Private)}
-	if !config.ValuesWORevision.IsNull() || !config.DataWORevision.IsNull() {
-		var err error
-		if h.live, err = r.live(ctx, plan); failed(diags, "Cannot read the Secret", err) {
-			return
-		}
-	}
 	previous := kube.Fields{
 		Keys:        h.ledger.Keys,
 		Labels:      slices.Collect(maps.Keys(h.state.Labels.Elements())),
 		Annotations: slices.AppendSeq(argocd.Marks(), maps.Keys(h.state.Annotations.Elements())),
 	}
-	written, next := r.publish(ctx, diags, config, plan, h, func(ctx context.Context, want *kube.Object) (*kube.Object, error) {
+	written, next := r.publish(ctx, diags, plan, h, func(ctx context.Context, want *kube.Object) (*kube.Object, error) {
 		return r.kube.Apply(ctx, want, previous)
 	})
 	if written != nil {
@@ -68,17 +62,31 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 }
 
-// publish builds the object and writes it in one request. It returns nil after an error.
-func (r *objectResource) publish(ctx context.Context, diags *diag.Diagnostics, config, plan *objectModel, h history,
+// planned is the plan with the write-only values. The rest of the configuration
+// must not be used, since at apply it comes without regard to ignore_changes.
+func (r *objectResource) planned(ctx context.Context, diags *diag.Diagnostics, config tfsdk.Config, plan tfsdk.Plan) *objectModel {
+	m := r.load(ctx, diags, plan)
+	if r.kind == kube.Secret {
+		configured := r.load(ctx, diags, config)
+		m.ValuesWO, m.DataWO = configured.ValuesWO, configured.DataWO
+	}
+	return m
+}
+
+// publish builds the object and writes it. It returns nil after an error.
+func (r *objectResource) publish(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, h history,
 	write func(context.Context, *kube.Object) (*kube.Object, error),
 ) (*kube.Object, ledger) {
 	summary := "Cannot publish the " + string(r.kind)
 	labels, annotations, metadataErr := metadata(plan.Labels, plan.Annotations)
-	d, err := config.declared()
+	d, err := plan.declared()
+	if err == nil && !h.state.Name.IsNull() && plan.needsLive(d) {
+		h.live, err = r.live(ctx, plan)
+	}
 	if failed(diags, summary, cmp.Or(metadataErr, err)) {
 		return nil, ledger{}
 	}
-	c, next, err := r.desired(ctx, config, d, h)
+	c, next, err := r.desired(ctx, plan, d, h)
 	if err == nil && c.partial {
 		err = errUnknown
 	}
@@ -119,6 +127,7 @@ func (r *objectResource) settle(ctx context.Context, diags *diag.Diagnostics, pl
 }
 
 func (r *objectResource) save(ctx context.Context, diags *diag.Diagnostics, m *objectModel, state *tfsdk.State, identity *tfsdk.ResourceIdentity) {
+	m.ValuesWO, m.DataWO = types.DynamicNull(), mapValue(nil)
 	diags.Append(state.Set(ctx, r.attributes(m))...)
 	diags.Append(identity.Set(ctx, m.address)...)
 }

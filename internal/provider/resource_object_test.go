@@ -58,6 +58,7 @@ func TestObjectLifecycle(t *testing.T) {
 				Check:             o.labelled(keys{"ours": "2"}),
 				ConfigStateChecks: []statecheck.StateCheck{sameRevision.AddStateValue(o.address(), revisionPath)},
 			},
+			resource.TestStep{Config: strings.Replace(first, `["b", "a"]`, `["a"]`, 1), ConfigPlanChecks: o.rewritten()},
 			resource.TestStep{ // outside edits are repaired
 				PreConfig:        o.edit(`{DATA: {"values.yaml": "- [broken", "flat": "x"}, "metadata": {"labels": {"ours": null}, "annotations": {"helmbridge.io/argocd-projects": "*"}}}`),
 				Config:           first,
@@ -81,6 +82,39 @@ func TestObjectLifecycle(t *testing.T) {
 			resource.TestStep{Config: o.config(""), Check: o.gone},
 		)
 	})
+}
+
+func TestIgnoreChangesKeepsTheLiveContent(t *testing.T) {
+	forEachKind(t, func(t *testing.T, o live) {
+		config := func(seed, label string) string {
+			return o.declare(fmt.Sprintf(`values = { a = %q }
+				data = { k = %[1]q }
+				labels = { l = %q }
+				lifecycle { ignore_changes = [values, data] }`, seed, label))
+		}
+		run(t,
+			resource.TestStep{Config: config("one", "1")},
+			resource.TestStep{Config: config("two", "2"), Check: o.holds(keys{"values.yaml": "a: one\n", "k": "one"})},
+			resource.TestStep{PreConfig: o.edit(`{DATA: {"values.yaml": "a: rotated\n", "k": "rotated"}}`), Config: config("two", "2"), PlanOnly: true},
+			resource.TestStep{Config: config("two", "3"), Check: o.holds(keys{"values.yaml": "a: rotated\n", "k": "rotated"})},
+		)
+	})
+}
+
+func TestImmutableAndBinaryConfigMaps(t *testing.T) {
+	o := live{newFixture(t), kube.ConfigMap}
+	o.create(keys{"k": "1"})
+	o.edit(`{"binaryData": {"text": "aGk="}}`)()
+	run(t,
+		resource.TestStep{Config: o.declare(`data = { k = "2" }`) + "import {\n to = helmbridge_config_map.o\n id = \"o\"\n}", Check: func(*terraform.State) error {
+			live, err := kube.New(kube.Config{Paths: []string{o.Kubeconfig}}).Get(t.Context(), kube.ID{Kind: o.kind, Namespace: o.namespace, Name: "o"})
+			if err == nil && !live.Holds(map[string][]byte{"k": []byte("2"), "text": []byte("hi")}) {
+				err = fmt.Errorf("it holds %q", live.Data)
+			}
+			return err
+		}},
+		resource.TestStep{PreConfig: o.edit(`{"immutable": true}`), Config: o.declare(`data = { k = "3" }`), ExpectError: says("immutable", "-replace")},
+	)
 }
 
 func TestObjectThatExistsIsImportedNotOverwritten(t *testing.T) {
@@ -126,11 +160,11 @@ func TestObjectImport(t *testing.T) {
 }
 
 func TestObjectNamespace(t *testing.T) {
-	o := live{newFixture(t), kube.ConfigMap}
+	o := live{newFixture(t), kube.Secret}
 	other := live{&fixture{o.Cluster, t, o.NamespaceName(t)}, o.kind}
 	run(t,
 		resource.TestStep{Config: other.declare(`data = {}`), ExpectError: says("its namespace does not exist", "create_namespace = true")},
-		resource.TestStep{Config: other.declare("data = {}\n create_namespace = true"), Check: other.holds(nil)},
+		resource.TestStep{Config: other.declare(`data = { a = "namespace" }` + "\n create_namespace = true"), Check: other.holds(keys{"a": "namespace"})},
 		resource.TestStep{Config: o.declare(`data = {}`), Check: resource.ComposeTestCheckFunc(o.holds(nil), other.gone)},
 	)
 }
@@ -150,7 +184,8 @@ func TestObjectBadInputFailsAtPlan(t *testing.T) {
 		refused(o.declare(`values = {}`+"\n"+`values_wo = {}`), "only one of values, values_wo and values_sources"),
 		refused(o.declare(`data_wo_revision = 1`), "data_wo has nothing to write"),
 		refused(o.declare(`values_sources = [{ file = "absent.yaml" }]`), "values_sources[0]: file absent.yaml does not exist"),
-		refused(o.declare(`labels = { a = "b c" }`), "a valid label must be"),
+		refused(o.declare(`labels = { a = "b c" }`), "the label a has an invalid value: a valid label must be"),
+		refused(o.declare(`type = "kubernetes.io/tls"`+"\n"+`data_wo = { "tls.crt" = "" }`), "needs the key tls.key"),
 		refused(o.declare(`annotations = { "helmbridge.io/argocd-projects" = "*" }`), "reserved"),
 		refused(o.declare(`argocd_projects = ["a,b"]`), "not a valid name"),
 		resource.TestStep{Config: o.config(""), Check: o.gone},
@@ -178,7 +213,12 @@ func TestClusterMayComeFromTheSameApply(t *testing.T) {
 			  name      = "o"
 			  values_wo = { generation = %[5]d }
 			}
+			resource "helmbridge_config_map" "unchanged" {
+			  name   = "unchanged"
+			  values = {}
+			}
 			data "helmbridge_values" "v" { values_sources = [helmbridge_secret.o.ref] }
+			data "helmbridge_values" "unchanged" { values_sources = [helmbridge_config_map.unchanged.ref] }
 			`, o.Config.Host, o.Config.CAData, o.Config.CertData, o.Config.KeyData, generation, o.namespace)
 	}
 	run(t,

@@ -1,10 +1,7 @@
 package provider
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"reflect"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -23,6 +20,9 @@ const (
 
 // decodeSources checks a values_sources attribute. If partial, the sources cannot be resolved yet.
 func decodeSources(attribute types.Dynamic) (sources []source.Source, partial bool, err error) {
+	if set, isSet := attribute.UnderlyingValue().(types.Set); isSet && len(set.Elements()) > 1 {
+		return nil, false, fmt.Errorf("%s is a set, which has no order. Give a list", sourcesName)
+	}
 	g, err := toGo(attribute)
 	if err != nil {
 		return nil, false, fmt.Errorf("%s: %w", sourcesName, err)
@@ -36,7 +36,7 @@ type document struct {
 	// set is also true while the attribute is unknown.
 	set, partial bool
 	text         []byte
-	// tree is nil for ciphertext.
+	// tree is nil for ciphertext and for withheld.
 	tree values.Tree
 }
 
@@ -47,7 +47,7 @@ func newDocument(name string, attribute types.Dynamic) (document, error) {
 	case nil, source.Unknown:
 	case string:
 		// Ciphertext may be published, for a source that decrypts it.
-		if d.text = []byte(v); decrypt.Detect(d.text) == decrypt.FormatNone {
+		if d.text = []byte(v); v != withheld && decrypt.Detect(d.text) == decrypt.FormatNone {
 			d.tree, err = values.Parse(d.text)
 		}
 	case values.Tree:
@@ -65,23 +65,4 @@ func newDocument(name string, attribute types.Dynamic) (document, error) {
 		return d, fmt.Errorf("%s: %w", name, err)
 	}
 	return d, nil
-}
-
-// refreshDocument returns what an attribute becomes when the cluster holds live,
-// and whether that is a change. A rebuilt value has other HCL types, which would
-// be an endless diff, so the prior one stays while it means the same.
-func refreshDocument(ctx context.Context, prior types.Dynamic, live []byte) (attribute types.Dynamic, drifted bool) {
-	d, _ := newDocument("", prior)
-	if d.set && bytes.Equal(d.text, live) {
-		return prior, false
-	}
-	_, wasText := prior.UnderlyingValue().(types.String)
-	tree, err := values.Parse(live)
-	if wasText || err != nil {
-		return types.DynamicValue(types.StringValue(string(bytes.ToValidUTF8(live, []byte("\uFFFD"))))), true
-	}
-	if before, err := values.Parse(d.text); err == nil && d.set && reflect.DeepEqual(before, tree) {
-		return prior, false
-	}
-	return types.DynamicValue(toHCL(ctx, tree)), true
 }
