@@ -1,17 +1,29 @@
 # One set of build flags, so that tests, lint and releases share the build cache.
+# .goreleaser.yml repeats them.
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 
+# Recipes name tools by path, because the make of macOS does not search the PATH above.
+BIN := .tools/bin
 TOOLS := .ci/tools
 TEST := go test -count=1 -timeout 60m
 TAGS := parity,argocd
+FUZZTIME ?= 10s
 
-.PHONY: build demo test test-opentofu parity lint docs check-docs
+.PHONY: build install uninstall demo test test-opentofu test-argocd fuzz parity bench lint docs check-docs snapshot release
+# Targets share .tools.
+.NOTPARALLEL:
 
 build:
-	go build -o terraform-provider-helmbridge .
+	go build -ldflags "-s -w -X main.version=$$(git describe --tags --always --dirty 2>/dev/null || echo dev)" -o terraform-provider-helmbridge .
+
+install: build
+	.ci/mirror install $(VERSION)
+
+uninstall:
+	.ci/mirror uninstall
 
 demo:
 	$(TOOLS) terraform cluster
@@ -25,21 +37,46 @@ test-opentofu:
 	$(TOOLS) tofu cluster helm provider-kubernetes
 	HELMBRIDGE_TEST_TERRAFORM=tofu $(TEST) ./internal/provider ./internal/e2e
 
-# HELMBRIDGE_CHARTS names the folder of real charts.
+test-argocd:
+	$(TOOLS) terraform cluster helm redis-server
+	$(TEST) -tags argocd -run '^TestArgoCD' -v ./internal/e2e
+
+fuzz:
+	.ci/fuzz $(FUZZTIME)
+
+# For parity and bench, HELMBRIDGE_CHARTS lists the folders of real charts, separated as in PATH.
 parity:
 	$(TOOLS) helm
 	$(TEST) -tags parity -run '^TestParity$$' -v ./internal/chart
 
+# BENCHFLAGS=-h lists the flags.
+bench:
+	$(TOOLS) terraform cluster helm provider-helm provider-kubernetes
+	go run ./internal/testenv/bench $(BENCHFLAGS)
+
 lint:
-	$(TOOLS) golangci-lint actionlint terraform
+	$(TOOLS) golangci-lint actionlint goreleaser terraform
 	go vet -tags $(TAGS) ./...
-	golangci-lint run --build-tags $(TAGS)
+	$(BIN)/golangci-lint run --build-tags $(TAGS)
 	go mod tidy -diff
-	terraform fmt -check -recursive examples
+	$(BIN)/terraform fmt -check -recursive examples
+	$(BIN)/actionlint
+	$(BIN)/goreleaser check
 
 docs:
 	$(TOOLS) terraform tfplugindocs
-	tfplugindocs generate --provider-name helmbridge
+	$(BIN)/tfplugindocs generate --provider-name helmbridge
 
 check-docs: docs
 	@stale=$$(git status --porcelain docs); test -z "$$stale" || { echo "docs/ is stale; commit the result of make docs:"; echo "$$stale"; exit 1; }
+
+# A release in dist/ for this platform alone, without the image; signed if GPG_FINGERPRINT names a key.
+snapshot:
+	$(TOOLS) goreleaser
+	sed "s/ targets: .*/ targets: [$$(go env GOOS)_$$(go env GOARCH)]/" .goreleaser.yml | \
+		$(BIN)/goreleaser release --config - --snapshot --clean --skip docker $(if $(GPG_FINGERPRINT),,--skip sign)
+
+# Publishes the tag that is checked out; the release workflow runs it.
+release:
+	$(TOOLS) goreleaser
+	$(BIN)/goreleaser release --clean --parallelism 2 --timeout 90m
