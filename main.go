@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
@@ -17,12 +19,18 @@ import (
 // version is set when a release is linked.
 var version = "dev"
 
+// headroom is allocated and never touched, so it takes no real memory itself.
+// It lets as much garbage build up between collections, where a heap of a few
+// megabytes would be collected every few requests.
+const headroom = 48 << 20
+
 func main() {
 	chart.ServeWorker()
 	os.Exit(run())
 }
 
 func run() int {
+	defer runtime.KeepAlive(make([]byte, headroom))
 	renderer := chart.NewRenderer()
 	defer renderer.Close()
 	if len(os.Args) > 1 {
@@ -34,9 +42,25 @@ func run() int {
 		fmt.Fprintln(os.Stderr, "Without arguments this is a Terraform provider. Run it with --help for its commands.")
 		return 2
 	}
+	silenceUnreadLogs()
 	if err := provider.Serve(context.Background(), version, renderer); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	return 0
+}
+
+// silenceUnreadLogs stops the SDK from tracing every attribute of every request
+// for Terraform to parse and drop, unless the user asked for logs. Each logger
+// is named, because one that only inherits its level still searches the context,
+// at a cost that is quadratic in the keys of a value.
+func silenceUnreadLogs() {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TF_LOG") && value != "" {
+			return
+		}
+	}
+	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
+		_ = os.Setenv(name, "off")
+	}
 }
