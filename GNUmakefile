@@ -1,7 +1,8 @@
 # One set of build flags, so that tests, lint and releases share the build cache.
-# .goreleaser.yml repeats them.
+# .goreleaser.yml repeats them. The tag leaves out 12 MB of Google Cloud Storage's
+# gRPC transport, which sops links for a command that we never run.
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS := -trimpath -buildvcs=false -tags=disable_grpc_modules
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 
