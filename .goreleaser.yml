@@ -80,3 +80,7 @@ release:
 changelog:
   filters:
     exclude: ["^Merge "]
+
+# Terraform passes over a pre-release version, which the default is.
+snapshot:
+  version_template: "{{ .Major }}.{{ .Minor }}.{{ .Timestamp }}"

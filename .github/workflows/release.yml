@@ -29,7 +29,6 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false # nothing from another run gets into a release
-      - uses: docker/setup-qemu-action@06116385d9baf250c9f4dcb4858b16962ea869c3 # v4.1.0
       - name: Install GoReleaser before any secret is present
         run: .ci/tools goreleaser
       - name: Import the signing key
