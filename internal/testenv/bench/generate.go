@@ -33,7 +33,7 @@ func (l *lab) generate(ctx context.Context) error {
 	if err := folders.Stage(folders[i], w.Dir); err != nil {
 		return err
 	}
-	if err := checkOffline(w.Dir); err != nil {
+	if err := remoteSchema.check(w.Dir); err != nil {
 		return err
 	}
 	w.Env = append(w.Env, "ARGOCD_APP_NAME=rel", "ARGOCD_APP_NAMESPACE=apps", "ARGOCD_APP_PROJECT_NAME=default", "KUBE_VERSION="+kubeVersion)

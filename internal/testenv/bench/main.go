@@ -18,7 +18,7 @@ import (
 
 type options struct {
 	rounds, slowRounds, keys int
-	keep                     bool
+	keep, skipKeygen         bool
 }
 
 type row struct {
@@ -46,6 +46,7 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 5, "runs of each contender")
 	flag.IntVar(&o.slowRounds, "slow-rounds", 1, "runs of hashicorp/helm on the large index, which take minutes; 0 leaves it out")
 	flag.IntVar(&o.keys, "keys", 1000, "the smaller number of keys in more-keys")
+	flag.BoolVar(&o.skipKeygen, "skip-keygen", false, "leave out charts that generate 4096-bit RSA keys, which takes every provider a random few seconds")
 	flag.BoolVar(&o.keep, "keep", false, "keep the configurations and charts, for profiling")
 	flag.Parse()
 

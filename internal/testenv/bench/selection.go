@@ -7,10 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -86,7 +83,10 @@ func (l *lab) stage(all realcharts.Folders, dirs []string) ([]realChart, error) 
 		if err != nil {
 			return nil, err
 		}
-		if err = checkOffline(c.dir); err == nil {
+		if err = remoteSchema.check(c.dir); err == nil && l.skipKeygen {
+			err = keyGeneration.check(c.dir)
+		}
+		if err == nil {
 			c.archive, err = chartserver.Pack(c.dir, "", "")
 		}
 		if err != nil {
@@ -96,22 +96,6 @@ func (l *lab) stage(all realcharts.Folders, dirs []string) ([]realChart, error) 
 		charts = append(charts, c)
 	}
 	return charts, nil
-}
-
-var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"https?:`)
-
-// checkOffline refuses a chart that would send Helm to the network.
-func checkOffline(dir string) error {
-	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != "values.schema.json" {
-			return err
-		}
-		schema, err := os.ReadFile(path)
-		if remoteReference.Match(schema) {
-			return errors.New("its schema refers to a URL")
-		}
-		return err
-	})
 }
 
 func (l *lab) renderedByBoth(ctx context.Context, charts []realChart) ([]realChart, error) {
