@@ -24,26 +24,26 @@ func (l *lab) memory(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	ours, err := l.peakMegabytes(ctx, ourTemplater, s, byIndex)
+	ours, err := l.peak(ctx, ourTemplater, s, byIndex)
 	if err != nil {
 		return err
 	}
-	workaround, err := l.peakMegabytes(ctx, peerTemplater, s, byURL)
+	workaround, err := l.peak(ctx, peerTemplater, s, byURL)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("\nPeak memory of the provider and its workers, highest of %d: %s\n", l.rounds, s)
-	fmt.Printf("  %-34s %5d MB\n  %-34s %5d MB\n", ourTemplater.name, ours, peerTemplater.name+" by archive URLs", workaround)
-	fmt.Printf("  => target under %d MB: %s\n", maxMegabytes, verdict(ours < maxMegabytes))
+	fmt.Printf("  %-34s %s\n  %-34s %s\n", ourTemplater.name, ours, peerTemplater.name+" by archive URLs", workaround)
+	fmt.Printf("  => target under %d MB: %s\n", maxMegabytes, verdict(ours.bytes() < maxMegabytes*1e6))
 	return nil
 }
 
-func (l *lab) peakMegabytes(ctx context.Context, t templater, s shelf, locate locator) (int64, error) {
+func (l *lab) peak(ctx context.Context, t templater, s shelf, locate locator) (footprint, error) {
 	p, err := l.chartPlan(ctx, t, s, locate)
 	if err != nil {
-		return 0, err
+		return footprint{}, err
 	}
-	var peak int64
+	var peak footprint
 	for range l.rounds {
 		done := make(chan error)
 		go func() {
@@ -55,37 +55,54 @@ func (l *lab) peakMegabytes(ctx context.Context, t templater, s shelf, locate lo
 			case err = <-done:
 				running = false
 			case <-time.After(10 * time.Millisecond):
-				peak = max(peak, providerBytes("self"))
+				var now footprint
+				if now.add("self"); now.bytes() > peak.bytes() {
+					peak = now
+				}
 			}
 		}
 		if err != nil {
-			return 0, err
+			return footprint{}, err
 		}
 	}
-	if peak == 0 {
-		return 0, errors.New("/proc showed no provider process")
+	if peak.bytes() == 0 {
+		return footprint{}, errors.New("/proc showed no provider process")
 	}
-	return peak / 1e6, nil
+	return peak, nil
 }
 
-// providerBytes adds up the highest resident size so far of each provider
-// process at or below pid. That errs on the high side: the peaks need not
-// coincide, and pages of the binary count once for each process.
-func providerBytes(pid string) int64 {
-	var total int64
+// footprint is the memory of processes that run one binary, whose pages they share.
+type footprint struct {
+	own, shared int64
+	processes   int
+}
+
+func (f footprint) bytes() int64 { return f.own + f.shared }
+
+func (f footprint) String() string {
+	return fmt.Sprintf("%5d MB  processes: %d", f.bytes()/1e6, f.processes)
+}
+
+// add takes in the highest resident size so far of each provider process at or
+// below pid. That errs on the high side, as the peaks need not coincide.
+func (f *footprint) add(pid string) {
 	// A process can end at any point here, and then counts for nothing.
 	if program, _ := os.Readlink("/proc/" + pid + "/exe"); strings.HasPrefix(filepath.Base(program), "terraform-provider-") {
 		status, _ := os.ReadFile("/proc/" + pid + "/status")
-		_, kibibytes, _ := strings.Cut(string(status), "VmHWM:")
-		_, _ = fmt.Sscan(kibibytes, &total)
-		total <<= 10
+		field := func(name string) (kibibytes int64) {
+			_, rest, _ := strings.Cut(string(status), name+":")
+			_, _ = fmt.Sscan(rest, &kibibytes)
+			return kibibytes
+		}
+		f.own += (field("VmHWM") - field("RssFile")) << 10
+		f.shared = max(f.shared, field("RssFile")<<10)
+		f.processes++
 	}
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			total += providerBytes(child)
+			f.add(child)
 		}
 	}
-	return total
 }
