@@ -4,7 +4,6 @@ package chart
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +12,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/bench/realcharts"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -107,18 +107,11 @@ func sourceLines(manifest string) []string {
 
 func realCases(t testing.TB) []realCase {
 	t.Helper()
-	roots := filepath.SplitList(os.Getenv("HELMBRIDGE_CHARTS"))
-	if len(roots) == 0 {
-		t.Fatal("set HELMBRIDGE_CHARTS to the folders that hold the charts")
-	}
-	var dirs []string
-	for _, root := range roots {
-		dirs = append(dirs, findCharts(t, root)...)
-	}
+	dirs := testenv.Must(realcharts.Find())(t)
 	var cases []realCase
 	for _, dir := range dirs {
 		staged := filepath.Join(t.TempDir(), filepath.Base(dir))
-		stage(t, dir, staged, dirs, 0)
+		testenv.Check(t, dirs.Stage(dir, staged))
 		cases = append(cases, realCase{name: filepath.Base(dir), dir: staged})
 		valuesFiles, _ := filepath.Glob(filepath.Join(dir, "ci", "*values.yaml"))
 		for _, file := range valuesFiles {
@@ -126,56 +119,6 @@ func realCases(t testing.TB) []realCase {
 		}
 	}
 	return cases
-}
-
-// findCharts leaves out subcharts, which their parents cover.
-func findCharts(t testing.TB, root string) []string {
-	var dirs []string
-	err := filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return err
-		}
-		if _, err := os.Stat(filepath.Join(name, chartutil.ChartfileName)); err == nil {
-			dirs = append(dirs, filepath.Clean(name))
-			return fs.SkipDir
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return dirs
-}
-
-// stage copies a chart and fills in its missing dependencies from the other
-// charts, its siblings first. An empty chart stands in for one that is not
-// there, so that the parent's own templates are still compared.
-func stage(t testing.TB, from, to string, all []string, depth int) {
-	c := readChart(t, from)
-	writeFiles(t, to, c)
-	metadata, err := chartutil.LoadChartfile(filepath.Join(from, chartutil.ChartfileName))
-	if err != nil || depth > 4 {
-		return
-	}
-	for _, dep := range metadata.Dependencies {
-		target := filepath.Join(to, "charts", dep.Name)
-		archives, _ := filepath.Glob(target + "-*.tgz")
-		if _, err := os.Stat(target); err == nil || len(archives) > 0 {
-			continue
-		}
-		candidates := slices.Concat([]string{filepath.Join(filepath.Dir(from), dep.Name)}, all)
-		if i := slices.IndexFunc(candidates, func(dir string) bool {
-			return filepath.Base(dir) == dep.Name && dir != from && slices.Contains(all, dir)
-		}); i >= 0 {
-			stage(t, candidates[i], target, all, depth+1)
-			continue
-		}
-		version := dep.Version
-		if !chartutil.IsCompatibleRange(version, version) {
-			version = "0.0.0"
-		}
-		writeFiles(t, target, newChart(files{"Chart.yaml": fmt.Sprintf("{apiVersion: v2, name: %q, version: %q}", dep.Name, version)}))
-	}
 }
 
 // BenchmarkRealCharts renders the first 50 real charts that render with their defaults.
