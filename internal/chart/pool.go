@@ -14,13 +14,16 @@ const (
 	maxWorkers = 4
 	// patience is how long a job may keep others waiting for its turn.
 	patience = 2 * time.Second
+	// maxOverdue jobs may run on without a turn. On a busy machine every job is
+	// slow, and without this bound each would get a worker of its own.
+	maxOverdue = 4
 )
 
 var errClosed = errors.New("the renderer is closed")
 
 // pool runs about one job a core, on workers that it keeps between jobs.
 type pool struct {
-	turns chan struct{}
+	turns, overdue chan struct{}
 
 	mu     sync.Mutex
 	idle   []*process
@@ -30,8 +33,9 @@ type pool struct {
 
 func newPool() *pool {
 	return &pool{
-		turns: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
-		alive: map[*process]struct{}{},
+		turns:   make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		overdue: make(chan struct{}, maxOverdue),
+		alive:   map[*process]struct{}{},
 	}
 }
 
@@ -43,7 +47,17 @@ func (p *pool) run(ctx context.Context, j *job, h *host) (*outcome, error) {
 	}
 	yield := sync.OnceFunc(func() { <-p.turns })
 	defer yield()
-	defer time.AfterFunc(patience, yield).Stop()
+	done := make(chan struct{})
+	defer close(done)
+	defer time.AfterFunc(patience, func() {
+		select {
+		case p.overdue <- struct{}{}:
+			yield()
+			<-done
+			<-p.overdue
+		case <-done:
+		}
+	}).Stop()
 
 	if err := ctx.Err(); err != nil {
 		return nil, err
