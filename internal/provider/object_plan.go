@@ -62,7 +62,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if plan.RefreshPending = types.BoolValue(false); r.mayOweRefresh(plan, &h.state) {
 		plan.RefreshPending = types.BoolUnknown()
 	}
-	diags.Append(resp.Plan.Set(ctx, r.attributes(plan))...)
+	diags.Append(resp.Plan.Set(ctx, modelObject(ctx, r.attributes(plan)))...)
 }
 
 // mayOweRefresh reports whether Applications could see a difference after this write.

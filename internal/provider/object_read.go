@@ -24,7 +24,7 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read the "+string(r.kind), err):
 		r.refresh(ctx, m, live)
-		diags.Append(resp.State.Set(ctx, r.attributes(m))...)
+		diags.Append(resp.State.Set(ctx, modelObject(ctx, r.attributes(m)))...)
 	}
 }
 

@@ -128,7 +128,7 @@ func (r *objectResource) settle(ctx context.Context, diags *diag.Diagnostics, pl
 
 func (r *objectResource) save(ctx context.Context, diags *diag.Diagnostics, m *objectModel, state *tfsdk.State, identity *tfsdk.ResourceIdentity) {
 	m.ValuesWO, m.DataWO = types.DynamicNull(), mapValue(nil)
-	diags.Append(state.Set(ctx, r.attributes(m))...)
+	diags.Append(state.Set(ctx, modelObject(ctx, r.attributes(m)))...)
 	diags.Append(identity.Set(ctx, m.address)...)
 }
 
