@@ -3,6 +3,9 @@ package provider
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -149,5 +152,38 @@ func TestTemplateFailures(t *testing.T) {
 		refused(template(strict), "needed"),
 		refused(template(endless, `timeout = 1`), "odd", "1s"),
 		resource.TestStep{Config: template(strict, `skip_schema_validation = true`), Check: resource.TestCheckResourceAttr(templateAddress, "object_ids.#", "0")},
+	)
+}
+
+func TestTemplateReachesOutOnlyWhenAllowed(t *testing.T) {
+	t.Parallel()
+	private := testenv.Must(chartserver.NewRepository(chartserver.Options{Username: "u", Password: "p"}, echoChart))(t)
+	defer private.Close()
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/schema.json" {
+			fmt.Fprint(w, `{"required": ["fromAfar"]}`)
+			return
+		}
+		http.Redirect(w, r, private.URL+r.URL.Path, http.StatusFound)
+	}))
+	defer front.Close()
+	dir := testenv.WriteFiles(t, t.TempDir(), keys{
+		"plugins/bucket/plugin.yaml": "{name: bucket, downloaders: [{command: get, protocols: [bucket]}]}",
+		"plugins/bucket/get":         "#!/bin/sh\ncat \"$HELM_PLUGIN_DIR/${4##*/}\"\n",
+		"plugins/bucket/echo.tgz":    string(testenv.Must(chartserver.Pack(echoChart, "", ""))(t).Data),
+		"chart/Chart.yaml":           "{apiVersion: v2, name: remote, version: 1.0.0}",
+		"chart/values.schema.json":   fmt.Sprintf(`{"$ref": "%s/schema.json"}`, front.URL),
+	})
+	testenv.Check(t, os.Chmod(dir+"/plugins/bucket/get", 0o700))
+	allowing := fmt.Sprintf("provider \"helmbridge\" {\n helm_plugins_dir = \"%s/plugins\"\n allow_remote_schemas = true\n}\n", dir)
+	redirected := fmt.Sprintf("repository = %q\n repository_username = \"u\"\n repository_password = \"p\"", front.URL)
+	same := equalsHelm(t, "--include-crds")
+	run(t,
+		refused(template("bucket://charts/echo.tgz"), "helm_plugins_dir"),
+		refused(template(dir+"/chart"), "schema.json", "remote"),
+		refused(allowing+template(dir+"/chart"), "fromAfar"),
+		refused(template("echo", redirected), "401"),
+		resource.TestStep{Config: allowing + template("bucket://charts/echo.tgz"), Check: same},
+		resource.TestStep{Config: template("echo", redirected, `pass_credentials = true`), Check: same},
 	)
 }
