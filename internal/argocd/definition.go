@@ -47,7 +47,7 @@ func (d Definition) Check() error {
 		reserved = []string{"sources", "source.plugin", "source.helm.values", "source.helm.valuesObject"}
 	}
 	for _, path := range reserved {
-		if has(d.Extra, strings.Split(path, ".")) {
+		if has(withoutNulls(d.Extra), strings.Split(path, ".")) {
 			return fmt.Errorf("spec sets %s, which would displace values_sources with this delivery", path)
 		}
 	}
@@ -102,7 +102,7 @@ func (d Definition) Spec(ctx context.Context, resolver *source.Resolver) (spec v
 		"project":     d.Project,
 		"destination": withoutZero(values.Tree{"server": d.Destination.Server, "name": d.Destination.Name, "namespace": d.Destination.Namespace}),
 		"source":      src,
-	}, d.Extra), warnings, nil
+	}, withoutNulls(d.Extra)), warnings, nil
 }
 
 func (d Definition) parameters(options values.Tree) []any {
@@ -118,6 +118,32 @@ func (d Definition) parameters(options values.Tree) []any {
 		list = append(list, values.Tree{"name": "extraManifests", "array": manifests})
 	}
 	return list
+}
+
+// withoutNulls makes a null mean "not set", as it does elsewhere in HCL. Merged, it would erase what we set there.
+func withoutNulls(t values.Tree) values.Tree {
+	var prune func(any) any
+	prune = func(v any) any {
+		switch v := v.(type) {
+		case values.Tree:
+			return withoutNulls(v)
+		case []any:
+			list := make([]any, len(v))
+			for i, item := range v {
+				list[i] = prune(item)
+			}
+			return list
+		default:
+			return v
+		}
+	}
+	out := make(values.Tree, len(t))
+	for key, v := range t {
+		if v != nil {
+			out[key] = prune(v)
+		}
+	}
+	return out
 }
 
 func withoutZero(t values.Tree) values.Tree {

@@ -59,6 +59,10 @@ func differences(p values.Path, want, live any) []string {
 		}
 	case []any:
 		got, _ := live.([]any)
+		got = slices.DeleteFunc(slices.Clone(got), func(item any) bool {
+			entry, _ := item.(values.Tree)
+			return entry["name"] == tokenVariable
+		})
 		if len(got) != len(want) {
 			return []string{p.String()}
 		}

@@ -109,21 +109,8 @@ func (c Content) manifest() kube.Manifest {
 	maps.Copy(annotations, c.Annotations)
 	return kube.Manifest{
 		APIVersion: applications.GroupVersion().String(), Kind: "Application",
-		Metadata: kube.Metadata{Labels: c.Labels, Annotations: annotations}, Spec: withoutNulls(c.Spec),
+		Metadata: kube.Metadata{Labels: c.Labels, Annotations: annotations}, Spec: c.Spec,
 	}
-}
-
-// withoutNulls makes a null in Terraform mean "not set", as it does elsewhere in HCL.
-func withoutNulls(t values.Tree) values.Tree {
-	out := make(values.Tree, len(t))
-	for key, v := range t {
-		if below, ok := v.(values.Tree); ok {
-			out[key] = withoutNulls(below)
-		} else if v != nil {
-			out[key] = v
-		}
-	}
-	return out
 }
 
 // Delete removes the Application and waits until it is gone. Its workloads go
