@@ -7,11 +7,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -252,4 +254,26 @@ func TestNoWorkerOutlivesItsRun(t *testing.T) {
 			}
 		})
 	}
+}
+
+// With no refresh to owe, only the revision can carry a change to whatever follows ref.
+func TestUnrecordedWriteStillChangesTheRevision(t *testing.T) {
+	s := newStage(t)
+	config := func(password string) string {
+		return fmt.Sprintf(`
+			resource "helmbridge_secret" "s" {
+			  name      = "s"
+			  values_wo = { password = %q }
+			}
+			resource "terraform_data" "follower" { input = helmbridge_secret.s.ref }`, password)
+	}
+	s.Apply(config("one"))
+	state := testenv.Must(os.ReadFile(filepath.Join(s.Dir, "terraform.tfstate")))(t)
+	// The API server records writes to the second.
+	time.Sleep(time.Second)
+	s.Apply(config("two"))
+
+	s.Write("terraform.tfstate", string(state))
+	testenv.Contains(t, s.OK("apply", "-auto-approve"), "terraform_data.follower will be updated", "0 added, 1 changed")
+	s.Converged()
 }

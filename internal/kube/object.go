@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,6 +68,16 @@ func (o *Object) Applied() (fields Fields, ok bool) {
 		}
 	}
 	return Fields{}, false
+}
+
+// AppliedAt is when an apply of ours last changed the object, or "" if none has.
+func (o *Object) AppliedAt() string {
+	for _, entry := range o.managed {
+		if entry.Manager == fieldManager && entry.Time != nil {
+			return entry.Time.UTC().Format(time.RFC3339)
+		}
+	}
+	return ""
 }
 
 func fieldNames(set map[string]json.RawMessage) []string {

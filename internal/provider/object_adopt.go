@@ -63,7 +63,7 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 		}
 	}
 	r.save(ctx, diags, m, &resp.State, resp.Identity)
-	ledger{Keys: owned.Keys}.save(ctx, diags, resp.Private)
+	ledger{Keys: owned.Keys, AppliedAt: live.AppliedAt()}.save(ctx, diags, resp.Private)
 }
 
 func (r *objectResource) MoveState(context.Context) []resource.StateMover {

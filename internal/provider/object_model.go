@@ -117,6 +117,8 @@ type ledger struct {
 	Keys []string `json:"keys"`
 	// DataWO is the part of Keys that came from data_wo.
 	DataWO []string `json:"data_wo,omitempty"`
+	// AppliedAt is the server's time of the last write that the state knows of.
+	AppliedAt string `json:"applied_at,omitempty"`
 }
 
 const ledgerKey = "ledger"

@@ -24,6 +24,12 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read the "+string(r.kind), err):
 		r.refresh(ctx, m, live)
+		// A run that died after its write left the old revision, and what follows ref has yet to see the change.
+		if l := loadLedger(ctx, diags, req.Private); l.AppliedAt != "" && live.AppliedAt() != "" && l.AppliedAt != live.AppliedAt() {
+			r.setRevision(m, revisionOf(live.UID, live.ResourceVersion))
+			l.AppliedAt = live.AppliedAt()
+			l.save(ctx, diags, resp.Private)
+		}
 		diags.Append(resp.State.Set(ctx, modelObject(ctx, r.attributes(m)))...)
 	}
 }

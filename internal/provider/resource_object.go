@@ -114,6 +114,7 @@ func (r *objectResource) publish(ctx context.Context, diags *diag.Diagnostics, p
 	if plan.Revision.IsUnknown() {
 		r.setRevision(plan, revisionOf(written.UID, written.ResourceVersion))
 	}
+	next.AppliedAt = written.AppliedAt()
 	return written, next
 }
 
