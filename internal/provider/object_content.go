@@ -109,15 +109,15 @@ func (m *objectModel) needsLive(d *declared) bool {
 	return d.sourced || d.valuesWO.partial || len(d.valuesWO.data) > 0 || !m.DataWO.IsNull() || !m.ValuesWORevision.IsNull() || !m.DataWORevision.IsNull()
 }
 
-// orLive puts the live content in the place of withheld.
-func (c content) orLive(live kube.Object) content {
+// orLive puts the live content in the place of withheld. moved gives the old name of a renamed key.
+func (c content) orLive(live kube.Object, moved map[string]string) content {
 	c.data = maps.Clone(c.data)
 	for key, text := range c.data {
 		if string(text) != withheld {
 			continue
 		}
 		var found bool
-		if c.data[key], found = live.Data[key]; !found {
+		if c.data[key], found = live.Data[cmp.Or(moved[key], key)]; !found {
 			delete(c.data, key)
 		}
 	}
@@ -145,7 +145,7 @@ func (r *objectResource) desired(ctx context.Context, config *objectModel, d *de
 		kept[k] = k
 	}
 	dataWO, dataErr := pin("data_wo", d.dataWO, config.DataWORevision, h.state.DataWORevision, kept, h.live)
-	all, err := join(d.stored.orLive(h.live), resolved, valuesWO, dataWO)
+	all, err := join(d.stored.orLive(h.live, moved), resolved, valuesWO, dataWO)
 	return all, ledger{Keys: all.keys(), DataWO: dataWO.keys()}, cmp.Or(valuesErr, dataErr, err)
 }
 

@@ -97,6 +97,7 @@ func TestIgnoreChangesKeepsTheLiveContent(t *testing.T) {
 			resource.TestStep{Config: config("two", "2"), Check: o.holds(keys{"values.yaml": "a: one\n", "k": "one"})},
 			resource.TestStep{PreConfig: o.edit(`{DATA: {"values.yaml": "a: rotated\n", "k": "rotated"}}`), Config: config("two", "2"), PlanOnly: true},
 			resource.TestStep{Config: config("two", "3"), Check: o.holds(keys{"values.yaml": "a: rotated\n", "k": "rotated"})},
+			resource.TestStep{Config: strings.Replace(config("two", "3"), "labels", "key = \"moved\"\n labels", 1), Check: o.holds(keys{"moved": "a: rotated\n", "k": "rotated"})},
 		)
 	})
 }
