@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,10 +59,24 @@ func (j Job) Render(ctx context.Context, renderer *chart.Renderer, resolved *sou
 	req.ExtraManifests = j.ExtraManifests
 	req.Limits.Timeout, req.SkipIDs = renderTimeout, true
 	result, err := resolved.Render(ctx, renderer, req)
-	if err == nil && len(result.Objects) == 0 && !j.AllowEmpty {
+	if err == nil && !j.AllowEmpty && !deploysSomething(result.Objects) {
 		return nil, fmt.Errorf(`chart %s rendered no objects, which would let Argo CD prune the whole Application. If that is meant, set the parameter allowEmpty to "true"`, req.Chart.Name)
 	}
 	return result, err
+}
+
+// deploysSomething is false for documents such as null or an empty List.
+func deploysSomething(objects []chart.Object) bool {
+	// One object settles it, and the smallest is the quickest to parse.
+	bySize := slices.SortedFunc(slices.Values(objects), func(a, b chart.Object) int { return len(a.Manifest) - len(b.Manifest) })
+	return slices.ContainsFunc(bySize, func(o chart.Object) bool {
+		doc, _ := values.Parse([]byte(o.Manifest))
+		kind, _ := doc["kind"].(string)
+		items, hasItems := doc["items"]
+		list, _ := items.([]any)
+		isList := kind == "List" || hasItems && strings.HasSuffix(kind, "List")
+		return kind != "" && (!isList || len(list) > 0)
+	})
 }
 
 var errOutside = errors.New("it is outside this source. A file must be in the Application's own chart or Git repository")
