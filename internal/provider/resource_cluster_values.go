@@ -109,7 +109,10 @@ func (r *clusterValuesResource) Read(ctx context.Context, req resource.ReadReque
 	case !found:
 		resp.State.RemoveResource(ctx)
 	default:
-		m.Values, _ = refreshDocument(ctx, m.Values, []byte(text))
+		// These values are not secret, so there is nothing to withhold.
+		if m.Values, _ = refreshDocument(ctx, m.Values, []byte(text)); m.Values.Equal(withheldDocument) {
+			m.Values = types.DynamicValue(liveText(text))
+		}
 		resp.Diagnostics.Append(resp.State.Set(ctx, m)...)
 	}
 }
