@@ -45,6 +45,7 @@ func Run(ctx context.Context, version string, renderer *chart.Renderer, args []s
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	refuseUnknownTopics(root)
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -55,6 +56,23 @@ func Run(ctx context.Context, version string, renderer *chart.Renderer, args []s
 	default:
 		fmt.Fprintf(stderr, "helmbridge: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return exitUsage
+	}
+}
+
+// refuseUnknownTopics makes Cobra's own commands fail on a word that they do not know, where they would exit with 0.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(*cobra.Command, []string) error { return errors.New("a shell is missing") }
+		}
 	}
 }
 
