@@ -46,21 +46,22 @@ func (d Definition) Check() error {
 	if d.Native {
 		reserved = []string{"sources", "source.plugin", "source.helm.values", "source.helm.valuesObject"}
 	}
+	extra := withoutNulls(d.Extra)
 	for _, path := range reserved {
-		if has(withoutNulls(d.Extra), strings.Split(path, ".")) {
+		if values.Has(extra, fieldPath(path)) {
 			return fmt.Errorf("spec sets %s, which would displace values_sources with this delivery", path)
 		}
 	}
 	return nil
 }
 
-func has(tree values.Tree, path []string) bool {
-	v, ok := tree[path[0]]
-	if !ok || len(path) == 1 {
-		return ok
+// fieldPath splits one of our own dotted field names.
+func fieldPath(dotted string) values.Path {
+	var p values.Path
+	for key := range strings.SplitSeq(dotted, ".") {
+		p = append(p, values.Key(key))
 	}
-	below, _ := v.(values.Tree)
-	return has(below, path[1:])
+	return p
 }
 
 // Spec builds the Application's spec. Only native delivery uses resolver, and can give warnings.
@@ -122,28 +123,28 @@ func (d Definition) parameters(options values.Tree) []any {
 
 // withoutNulls makes a null mean "not set", as it does elsewhere in HCL. Merged, it would erase what we set there.
 func withoutNulls(t values.Tree) values.Tree {
-	var prune func(any) any
-	prune = func(v any) any {
-		switch v := v.(type) {
-		case values.Tree:
-			return withoutNulls(v)
-		case []any:
-			list := make([]any, len(v))
-			for i, item := range v {
-				list[i] = prune(item)
-			}
-			return list
-		default:
-			return v
-		}
-	}
 	out := make(values.Tree, len(t))
 	for key, v := range t {
 		if v != nil {
-			out[key] = prune(v)
+			out[key] = withoutNullsBelow(v)
 		}
 	}
 	return out
+}
+
+func withoutNullsBelow(v any) any {
+	switch v := v.(type) {
+	case values.Tree:
+		return withoutNulls(v)
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = withoutNullsBelow(item)
+		}
+		return list
+	default:
+		return v
+	}
 }
 
 func withoutZero(t values.Tree) values.Tree {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -38,9 +37,9 @@ func (l *Live) displacing(c Content) []string {
 		"source.chart", "source.path", "destination.server", "destination.name",
 	}
 	return slices.DeleteFunc(rivals, func(path string) bool {
-		keys := strings.Split(path, ".")
-		parentGoes := len(keys) > 2 && !has(c.Spec, keys[:2])
-		return has(c.Spec, keys) || !has(l.Spec, keys) || parentGoes
+		keys := fieldPath(path)
+		parentGoes := len(keys) > 2 && !values.Has(c.Spec, keys[:2])
+		return values.Has(c.Spec, keys) || !values.Has(l.Spec, keys) || parentGoes
 	})
 }
 

@@ -98,7 +98,7 @@ func (m Managed) Apply(ctx context.Context, c Content) (*Live, error) {
 // very source, from before a destroy or a revert, with other content behind it.
 func (c Content) request() kube.Manifest {
 	m := c.manifest()
-	if has(c.Spec, []string{"source", "plugin"}) {
+	if values.Has(c.Spec, fieldPath("source.plugin")) {
 		m.Metadata.Annotations[refreshAnnotation] = "hard"
 	}
 	return m

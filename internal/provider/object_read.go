@@ -25,9 +25,10 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 	case !failed(diags, "Cannot read the "+string(r.kind), err):
 		r.refresh(ctx, m, live)
 		// A run that died after its write left the old revision, and what follows ref has yet to see the change.
-		if l := loadLedger(ctx, diags, req.Private); l.AppliedAt != "" && live.AppliedAt() != "" && l.AppliedAt != live.AppliedAt() {
+		l, appliedAt := loadLedger(ctx, diags, req.Private), live.AppliedAt()
+		if l.AppliedAt != "" && appliedAt != "" && l.AppliedAt != appliedAt {
 			r.setRevision(m, revisionOf(live.UID, live.ResourceVersion))
-			l.AppliedAt = live.AppliedAt()
+			l.AppliedAt = appliedAt
 			l.save(ctx, diags, resp.Private)
 		}
 		diags.Append(resp.State.Set(ctx, modelObject(ctx, r.attributes(m)))...)
