@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
@@ -28,7 +28,7 @@ func addArgoCD(t *testing.T, cluster *testenv.Cluster, params *testscript.Params
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		err := setup(env)
-		namespace := env.Getenv(plugin.EnvNamespace)
+		namespace := env.Getenv(sidecar.EnvNamespace)
 		env.Vars = append(env.Vars, "NS="+namespace, "HELMBRIDGE_ARGOCD_NAMESPACE="+namespace, "OTHER="+cluster.Namespace(t))
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 // remoteURL finds the addresses in a checkout's .git/config.

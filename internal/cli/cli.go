@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 )
 
 // Exit codes.
@@ -121,7 +121,7 @@ func (p program) argocdCommand() *cobra.Command {
 		Short: "Render the chart in the working directory, as a config management plugin",
 		Args:  cobra.NoArgs,
 		RunE: p.work(func(ctx context.Context, _ []string) (string, []string, error) {
-			result, err := plugin.Generate(ctx, p.renderer, p.userAgent())
+			result, err := sidecar.Generate(ctx, p.renderer, p.userAgent())
 			if err != nil {
 				return "", nil, err
 			}

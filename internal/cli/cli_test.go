@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/status"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
@@ -45,14 +45,14 @@ func TestScripts(t *testing.T) {
 	params := testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "CLUSTER="+cluster.Kubeconfig, plugin.EnvNamespace+"="+cluster.Namespace(t),
+			env.Vars = append(env.Vars, "CLUSTER="+cluster.Kubeconfig, sidecar.EnvNamespace+"="+cluster.Namespace(t),
 				"CHART="+demo, "REPO="+repo.URL, "REGISTRY="+registry.Host, "ENCRYPTED="+testenv.Encrypted(""), "HELMBRIDGE_CACHE_DIR=")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// secret NAME FILE PROJECTS publishes a Secret.
 			"secret": func(ts *testscript.TestScript, _ bool, args []string) {
-				_, err := cluster.Client.CoreV1().Secrets(ts.Getenv(plugin.EnvNamespace)).Create(t.Context(), &corev1.Secret{
+				_, err := cluster.Client.CoreV1().Secrets(ts.Getenv(sidecar.EnvNamespace)).Create(t.Context(), &corev1.Secret{
 					ObjectMeta: metav1.ObjectMeta{Name: args[0], Annotations: map[string]string{argocd.ProjectsAnnotation: args[2]}},
 					StringData: map[string]string{"values.yaml": ts.ReadFile(args[1])},
 				}, metav1.CreateOptions{})

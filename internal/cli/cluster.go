@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
 
@@ -25,7 +25,7 @@ func (c *clusterFlags) register(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, then ~/.kube/config)")
 	f.StringVar(&c.context, "context", "", "kubeconfig context (default: the current one)")
-	f.StringVar(&c.scope.ValuesNamespace, "values-namespace", cmp.Or(os.Getenv(plugin.EnvNamespace), source.DefaultNamespace),
+	f.StringVar(&c.scope.ValuesNamespace, "values-namespace", cmp.Or(os.Getenv(sidecar.EnvNamespace), source.DefaultNamespace),
 		"`namespace` of objects and sources that name none")
 	f.StringVar(&c.scope.Namespace, "argocd-namespace", cmp.Or(os.Getenv("HELMBRIDGE_ARGOCD_NAMESPACE"), argocd.DefaultNamespace), "Argo CD's `namespace`")
 }
@@ -33,7 +33,7 @@ func (c *clusterFlags) register(cmd *cobra.Command) {
 // registerSearch is register for a command that looks for consumers.
 func (c *clusterFlags) registerSearch(cmd *cobra.Command) {
 	c.register(cmd)
-	cmd.Flags().StringSliceVar(&c.scope.ApplicationNamespaces, "application-namespaces", plugin.EnvList("HELMBRIDGE_APPLICATION_NAMESPACES"),
+	cmd.Flags().StringSliceVar(&c.scope.ApplicationNamespaces, "application-namespaces", sidecar.EnvList("HELMBRIDGE_APPLICATION_NAMESPACES"),
 		"further `namespaces` of Applications, or globs, separated by commas")
 }
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
 
@@ -48,7 +48,7 @@ func (s *sourceFlags) readSources() ([]source.Source, error) {
 func (s *sourceFlags) pipeline() (render.Pipeline, error) {
 	keys := decrypt.Config{
 		AmbientKeys: true, AmbientCloud: true,
-		VaultAddresses: plugin.EnvList(plugin.EnvVaultAddresses), AzureVaultURLs: plugin.EnvList(plugin.EnvAzureVaultURLs),
+		VaultAddresses: sidecar.EnvList(sidecar.EnvVaultAddresses), AzureVaultURLs: sidecar.EnvList(sidecar.EnvAzureVaultURLs),
 	}
 	var err error
 	if s.gitCryptKey != "" {
@@ -85,7 +85,7 @@ func (in *inputs) register(cmd *cobra.Command) {
 	f.StringVar(&in.chart.Auth.CAFile, "ca-file", "", "`file` of certificates that the repository's must be signed by")
 	f.BoolVar(&in.chart.Auth.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
 	f.BoolVar(&in.chart.SkipDigestCheck, "skip-digest-check", false, "accept an archive whose digest differs from that in the repository's index")
-	helmVersionUsage := "the `version` of Helm, 3 or 4 (default: the Application's, then " + plugin.EnvHelmVersion + ", then 3, or 4 for a native Helm source)"
+	helmVersionUsage := "the `version` of Helm, 3 or 4 (default: the Application's, then " + sidecar.EnvHelmVersion + ", then 3, or 4 for a native Helm source)"
 	f.Func("helm-version", helmVersionUsage, func(text string) (err error) {
 		in.helmVersion, err = chart.ParseHelmVersion(text)
 		return err
@@ -120,7 +120,7 @@ type loaded struct {
 
 func (in *inputs) load(ctx context.Context) (*loaded, error) {
 	pipeline, pipelineErr := in.pipeline()
-	defaultVersion, versionErr := plugin.DefaultHelmVersion()
+	defaultVersion, versionErr := sidecar.DefaultHelmVersion()
 	if err := cmp.Or(pipelineErr, versionErr); err != nil {
 		return nil, err
 	}

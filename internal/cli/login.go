@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 // newFetcher gives the login to the repository that --repo names, or else to the only host from which an Application in a file fetches.

@@ -12,11 +12,11 @@ import (
 	"dario.cat/mergo"
 	"github.com/spf13/cobra"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 type renderFlags struct {

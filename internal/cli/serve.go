@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
 
@@ -60,7 +60,7 @@ func (p program) serveCommand() *cobra.Command {
 	f.StringVar(&config.PasswordFile, "password-file", "", "`file` with the password of Argo CD's login; any user name will do")
 	f.BoolVar(&config.WatchSecrets, "watch-secrets", false, "also refresh when a Secret changes")
 	f.DurationVar(&config.Settle, "settle", time.Second, "quiet time before a change counts; steady writes delay it by 30s at most")
-	valuesNamespace := cmp.Or(os.Getenv(plugin.EnvNamespace), source.DefaultNamespace)
+	valuesNamespace := cmp.Or(os.Getenv(sidecar.EnvNamespace), source.DefaultNamespace)
 	f.StringVar(&config.ValuesNamespace, "values-namespace", valuesNamespace, "`namespace` of the published objects")
 	f.StringVar(&config.ArgoCDNamespace, "argocd-namespace", argocd.DefaultNamespace, "Argo CD's `namespace`")
 	f.StringArrayVar(&config.ApplicationNamespaces, "application-namespaces", nil, "further `namespaces` of Applications, or globs, separated by commas")

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/lint"
@@ -16,6 +15,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 // comparison is the preview of one Application.

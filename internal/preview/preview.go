@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 // concurrency bounds the Applications whose renders are in memory. It is above the number of workers, so that downloads overlap renders.

@@ -9,11 +9,11 @@ import (
 	"testing/fstest"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 

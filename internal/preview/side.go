@@ -7,10 +7,10 @@ import (
 	"fmt"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/lint"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 // maxKept bounds the bytes of the renders that a run keeps for later previews.

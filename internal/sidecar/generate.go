@@ -1,6 +1,6 @@
-// Package plugin is the sidecar: Argo CD's config management plugin. It renders
+// Package sidecar is Argo CD's config management plugin. It renders
 // one source of an Application with only what is granted to its project.
-package plugin
+package sidecar
 
 import (
 	"cmp"

@@ -19,10 +19,10 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/plugin"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -150,7 +150,7 @@ func (s *appSource) loadForPlugin(ctx context.Context, fetched *fetch.Chart) (*r
 	}) {
 		return nil, fmt.Errorf("a $KUBE_ variable in %s %w", argocd.SourcesVariable, ErrUnsupported)
 	}
-	options, err := plugin.Options(s.Plugin.Expanded(s.variables()), fetch.Ref{FS: s.repo.files, Chart: s.folder}, s.app.Name, s.app.Spec.Destination.Namespace)
+	options, err := sidecar.Options(s.Plugin.Expanded(s.variables()), fetch.Ref{FS: s.repo.files, Chart: s.folder}, s.app.Name, s.app.Spec.Destination.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +158,7 @@ func (s *appSource) loadForPlugin(ctx context.Context, fetched *fetch.Chart) (*r
 	if i := slices.IndexFunc(s.Plugin.Parameters, func(p argocd.Parameter) bool { return p.Name == argocd.SourcesParameter }); i >= 0 {
 		source.Locate(options.Sources, s.location(values.Key("plugin"), values.Key("parameters"), values.Index(i), values.Key("string")))
 	}
-	confined, err := plugin.Confine(s.Pipeline, s.app.Project())
+	confined, err := sidecar.Confine(s.Pipeline, s.app.Project())
 	if err != nil {
 		return nil, err
 	}
