@@ -50,8 +50,9 @@ test-opentofu:
 	$(TOOLS) tofu cluster helm helm4 provider-kubernetes
 	HELMBRIDGE_TEST_TERRAFORM=tofu $(TEST) ./internal/provider ./internal/e2e
 
+# HELMBRIDGE_ARGOCD may name the binary of another version of Argo CD.
 test-argocd:
-	$(TOOLS) terraform cluster helm redis-server
+	$(TOOLS) terraform cluster helm helm4 redis-server argocd
 	$(TEST) -tags $(TAGS) -run '^TestArgoCD' -v ./internal/e2e
 
 fuzz:
@@ -62,9 +63,9 @@ parity:
 	$(TOOLS) helm helm4
 	$(TEST) -tags $(TAGS) -run '^TestParity$$' -v ./internal/chart
 
-# BENCHFLAGS=-h lists the flags. The rows on Argo CD run if HELMBRIDGE_ARGOCD names its binary, as for test-argocd.
+# BENCHFLAGS=-h lists the flags.
 bench:
-	$(TOOLS) terraform cluster helm helm4 provider-helm provider-kubernetes $(if $(HELMBRIDGE_ARGOCD),redis-server)
+	$(TOOLS) terraform cluster helm helm4 provider-helm provider-kubernetes redis-server argocd
 	go run ./internal/tools/bench $(BENCHFLAGS)
 
 lint:

@@ -110,7 +110,7 @@ func (s previewScenario) nativeSources() {
 		"  syncPolicy: "+prunesInBackground+"\n  "+sources))
 	s.await("mirror", "is Synced", func() bool { return s.is("mirror", "Synced") })
 
-	objects := testenv.Manifests(s.t, testenv.Must(s.helmbridge("render", "--app", "mirror", "--plain-http"))(s.t))
+	objects := testenv.Manifests(s.t, testenv.Must(s.helmbridge("render", "--app", "mirror", "--plain-http", "--helm-version", fmt.Sprint(s.HelmVersion())))(s.t))
 	if len(objects) != 3 {
 		s.t.Fatalf("got %d objects, want 3", len(objects))
 	}

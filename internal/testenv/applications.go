@@ -15,23 +15,6 @@ import (
 // RefreshAnnotation asks Argo CD's controller to look at an Application.
 const RefreshAnnotation = "argocd.argoproj.io/refresh"
 
-// applicationCRD is like Argo CD's where it matters: lists are atomic, and status is no subresource.
-const applicationCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: applications.argoproj.io}
-spec:
-  group: argoproj.io
-  scope: Namespaced
-  names: {kind: Application, plural: applications}
-  versions:
-    - name: v1alpha1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
-`
-
 // Applications are the Argo CD Applications in one namespace.
 type Applications struct {
 	API dynamic.ResourceInterface

@@ -1,32 +1,32 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// The variables that say where Argo CD is.
-const (
-	// EnvArgoCD names its binary.
-	EnvArgoCD = "HELMBRIDGE_ARGOCD"
-	// EnvArgoCDCRDs names the folder of its CRDs.
-	EnvArgoCDCRDs = "HELMBRIDGE_ARGOCD_CRDS"
-	// EnvArgoCDPath comes first on its PATH, for its own helm and git-verify-wrapper.sh.
-	EnvArgoCDPath = "HELMBRIDGE_ARGOCD_PATH"
-)
+// EnvArgoCD names the binary of another Argo CD than the one on PATH.
+const EnvArgoCD = "HELMBRIDGE_ARGOCD"
+
+// RedisPassword is the password of Argo CD's Redis.
+const RedisPassword = "test-redis"
 
 // Argo CD's components, for StopComponent and StartComponent.
 const (
+	ArgoCDRedis         = "redis"
 	ArgoCDSidecar       = "cmp-server"
 	ArgoCDRepoServer    = "repo-server"
 	ArgoCDController    = "application-controller"
@@ -41,6 +41,10 @@ type ArgoCD struct {
 	*Cluster
 	// KeysDir is the sidecar's folder of decryption keys, which starts empty.
 	KeysDir string
+	// Redis is the address of its Redis.
+	Redis string
+	// Version is Argo CD's own.
+	Version *version.Version
 
 	dir        string
 	components map[string]component
@@ -58,9 +62,6 @@ type component struct {
 // StartArgoCD installs Argo CD into cluster and starts it, with binary as the plugin.
 // It only works in a run that Isolated started. env is added to that of each component.
 func StartArgoCD(ctx context.Context, cluster *Cluster, binary string, env ...string) (*ArgoCD, error) {
-	if os.Getenv(EnvArgoCD) == "" || os.Getenv(EnvArgoCDCRDs) == "" {
-		return nil, fmt.Errorf("set %s to an argocd binary and %s to the folder of its CRDs", EnvArgoCD, EnvArgoCDCRDs)
-	}
 	if err := checkOnlyLoopback(); err != nil {
 		return nil, err
 	}
@@ -80,23 +81,55 @@ func StartArgoCD(ctx context.Context, cluster *Cluster, binary string, env ...st
 }
 
 func (a *ArgoCD) setUp(ctx context.Context, binary string, env []string) error {
-	// Git asks a program called argocd for a repository's login.
-	askPass := os.Symlink(os.Getenv(EnvArgoCD), filepath.Join(a.dir, "argocd"))
-	if err := errors.Join(askPass, os.Mkdir(a.KeysDir, 0o700), os.Symlink(binary, filepath.Join(a.dir, "helmbridge"))); err != nil {
-		return err
-	}
-	if err := a.install(ctx); err != nil {
+	if err := errors.Join(a.linkPrograms(ctx, binary), os.Mkdir(a.KeysDir, 0o700)); err != nil {
 		return err
 	}
 	if err := a.describeComponents(env); err != nil {
 		return err
 	}
-	for _, name := range []string{"redis", ArgoCDSidecar, ArgoCDRepoServer, ArgoCDController, ArgoCDSetController} {
+	if err := a.install(ctx); err != nil {
+		return err
+	}
+	for _, name := range []string{ArgoCDRedis, ArgoCDSidecar, ArgoCDRepoServer, ArgoCDController, ArgoCDSetController} {
 		if err := a.StartComponent(ctx, name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// linkPrograms gives Argo CD what its image has on the PATH, with the Helm that its version ships.
+func (a *ArgoCD) linkPrograms(ctx context.Context, helmbridge string) error {
+	argocd, err := exec.LookPath(cmp.Or(os.Getenv(EnvArgoCD), "argocd"))
+	if err != nil {
+		return err
+	}
+	output, err := exec.CommandContext(ctx, argocd, "version", "--client", "--short").Output()
+	if err != nil {
+		return err
+	}
+	if a.Version, err = version.ParseGeneric(strings.TrimPrefix(string(output), "argocd: ")); err != nil {
+		return err
+	}
+	helm, err := exec.LookPath(map[int]string{3: "helm", 4: "helm4"}[a.HelmVersion()])
+	if err != nil {
+		return err
+	}
+	// The repo-server asks this script about each commit's signature, and no test signs one.
+	const verify = "#!/bin/sh\ngit verify-commit \"$1\" 2>&1 || true\n"
+	return errors.Join(
+		os.Symlink(argocd, filepath.Join(a.dir, "argocd")),
+		os.Symlink(helm, filepath.Join(a.dir, "helm")),
+		os.Symlink(helmbridge, filepath.Join(a.dir, "helmbridge")),
+		os.WriteFile(filepath.Join(a.dir, "git-verify-wrapper.sh"), []byte(verify), 0o700))
+}
+
+// HelmVersion is that of Argo CD's own Helm source.
+func (a *ArgoCD) HelmVersion() int {
+	if a.Version.AtLeast(version.MajorMinor(3, 5)) {
+		return 4
+	}
+	return 3
 }
 
 func (a *ArgoCD) describeComponents(extraEnv []string) error {
@@ -106,21 +139,21 @@ func (a *ArgoCD) describeComponents(extraEnv []string) error {
 	}
 	port := func(i int) string { return fmt.Sprint(ports[i]) }
 	address := func(i int) string { return "127.0.0.1:" + port(i) }
-	path := slices.Concat([]string{a.dir}, filepath.SplitList(os.Getenv(EnvArgoCDPath)), filepath.SplitList(os.Getenv("PATH")))
 	env := func(own ...string) []string {
 		return slices.Concat(own, []string{
-			"PATH=" + strings.Join(path, ":"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false",
+			"PATH=" + a.dir + ":" + os.Getenv("PATH"), "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "REDIS_PASSWORD=" + RedisPassword,
 			"ARGOCD_PLUGINSOCKFILEPATH=" + filepath.Join(a.dir, ArgoCDSidecar), "ARGOCD_ASK_PASS_SOCK=" + filepath.Join(a.dir, "ask.sock"),
 		}, extraEnv)
 	}
-	argocd := os.Getenv(EnvArgoCD)
+	argocd := filepath.Join(a.dir, "argocd")
 	asAdmin := "KUBECONFIG=" + filepath.Join(a.dir, adminKubeconfig)
 	redis := address(0)
+	a.Redis = redis
 	repoServer := address(1)
 	a.components = map[string]component{
-		"redis": {
+		ArgoCDRedis: {
 			env:     env(),
-			command: []string{"redis-server", "--bind", "127.0.0.1", "--port", port(0), "--save", "", "--dir", a.dir},
+			command: []string{"redis-server", "--bind", "127.0.0.1", "--port", port(0), "--save", "", "--dir", a.dir, "--requirepass", RedisPassword},
 			listens: []string{"tcp", redis},
 		},
 		ArgoCDSidecar: {

@@ -30,6 +30,10 @@ const argoCDSettings = `
 {apiVersion: v1, kind: Secret, metadata: {name: argocd-secret, labels: {app.kubernetes.io/part-of: argocd}}, stringData: {server.secretkey: test}}
 ---
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: argocd-repo-server}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}, data: {redis.server: %q}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: argocd-redis}, stringData: {auth: %q}}
 `
 
 const openProject = `---
@@ -66,27 +70,15 @@ func (a *ArgoCD) install(ctx context.Context) error {
 	if err := a.Create(ctx, "", "{apiVersion: v1, kind: Namespace, metadata: {name: argocd}}"); err != nil {
 		return err
 	}
-	files, err := filepath.Glob(filepath.Join(os.Getenv(EnvArgoCDCRDs), "app*.yaml"))
+	sidecarRole, err := os.ReadFile(filepath.Join(Root(), "examples/sidecar/rbac.yaml"))
 	if err != nil {
 		return err
 	}
-	for _, file := range append(files, filepath.Join(Root(), "examples/sidecar/rbac.yaml")) {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		if err := a.Create(ctx, "", string(text)); err != nil {
-			return err
-		}
-	}
-	err = waitUntil(ctx, "the CRDs are served", func(context.Context) bool {
-		served, err := a.Client.Discovery().ServerResourcesForGroupVersion("argoproj.io/v1alpha1")
-		return err == nil && len(slices.DeleteFunc(served.APIResources, func(r metav1.APIResource) bool { return r.SingularName == "" })) == 3
-	})
-	if err != nil {
+	if err := errors.Join(a.InstallArgoCDKinds(ctx), a.Create(ctx, "", string(sidecarRole))); err != nil {
 		return err
 	}
-	if err := a.Create(ctx, "argocd", argoCDSettings+fmt.Sprintf(openProject, "default")+fmt.Sprintf(openProject, "other")); err != nil {
+	settings := fmt.Sprintf(argoCDSettings, a.Redis, RedisPassword) + fmt.Sprintf(openProject, "default") + fmt.Sprintf(openProject, "other")
+	if err := a.Create(ctx, "argocd", settings); err != nil {
 		return err
 	}
 	return errors.Join(a.writeAdminKubeconfig(), a.writeSidecarKubeconfig(ctx))

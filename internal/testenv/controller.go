@@ -8,11 +8,9 @@ import (
 	"testing"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 )
@@ -20,18 +18,8 @@ import (
 // ArgoCDKind returns the objects of one of Argo CD's kinds in a namespace. It installs a minimal CRD if the cluster has none.
 func (c *Cluster) ArgoCDKind(t testing.TB, namespace, kind string) dynamic.ResourceInterface {
 	t.Helper()
-	plural := strings.ToLower(kind) + "s"
-	crd := strings.NewReplacer("applications", plural, "Application", kind).Replace(applicationCRD)
-	crds := c.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
-	if _, err := crds.Create(t.Context(), Manifests(t, crd)[0], metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-		Check(t, err)
-	}
-	api := c.Dynamic.Resource(ArgoCDResource(plural)).Namespace(namespace)
-	Eventually(t, plural+" are served", func() bool {
-		_, err := api.List(t.Context(), metav1.ListOptions{})
-		return err == nil
-	})
-	return api
+	Check(t, c.InstallArgoCDKinds(t.Context()))
+	return c.Dynamic.Resource(ArgoCDResource(strings.ToLower(kind) + "s")).Namespace(namespace)
 }
 
 // Control edits each Application again and again until the test ends, and writes those for which edit reports true.

@@ -16,7 +16,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
@@ -197,15 +196,4 @@ func (s *Server) Clone(ctx context.Context, project, name, dir string) (string, 
 	clone.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0"}
 	output, err := clone.CombinedOutput()
 	return string(output), err
-}
-
-// InstallApplicationCRD is for a program that runs a Server without Argo CD. It leaves an existing CRD alone.
-func (c *Cluster) InstallApplicationCRD(ctx context.Context) error {
-	if err := c.Create(ctx, "", applicationCRD); err != nil && !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return waitUntil(ctx, "Applications are served", func(ctx context.Context) bool {
-		_, err := c.Dynamic.Resource(ArgoCDResource("applications")).List(ctx, metav1.ListOptions{Limit: 1})
-		return err == nil
-	})
 }

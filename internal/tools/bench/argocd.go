@@ -18,10 +18,6 @@ import (
 // onArgoCD makes a row of work that needs the real Argo CD. It runs the row again in a network namespace of its own.
 func onArgoCD(name string, work func(*argoLab, context.Context) error) row {
 	return row{name, func(l *lab, ctx context.Context) error {
-		if os.Getenv(testenv.EnvArgoCD) == "" {
-			fmt.Printf("\nThe row %s needs %s and %s\n", name, testenv.EnvArgoCD, testenv.EnvArgoCDCRDs)
-			return nil
-		}
 		if !testenv.IsIsolated() {
 			return testenv.Isolated(ctx, slices.Concat(os.Args[1:], []string{"-rows", name})...).Run()
 		}

@@ -55,7 +55,7 @@ func (l *lab) serverScale(ctx context.Context) error {
 		return err
 	}
 	defer cluster.Stop()
-	if err := cluster.InstallApplicationCRD(ctx); err != nil {
+	if err := cluster.InstallArgoCDKinds(ctx); err != nil {
 		return err
 	}
 	var contenders []*contender
