@@ -29,6 +29,9 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false # nothing from another run gets into a release
+      - name: Check that the server's chart names this release's image
+        run: |
+          grep --line-regexp --fixed-strings "appVersion: ${GITHUB_REF_NAME#v}" examples/server/Chart.yaml
       - name: Install GoReleaser before any secret is present
         run: .ci/tools goreleaser
       - name: Import the signing key

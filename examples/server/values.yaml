@@ -1,8 +1,11 @@
 # Install this chart in Argo CD's namespace. The values namespace must exist.
 
-# examples/sidecar/Dockerfile says how to build the image.
-image: ghcr.io/helmbridge/helmbridge:latest
+# By default ghcr.io/helmbridge/helmbridge, at the chart's appVersion. examples/sidecar/Dockerfile says how to build it.
+image: ""
 imagePullSecrets: []
+# All serve Git, and the elected one delivers.
+replicas: 2
+priorityClassName: ""
 
 valuesNamespace: helm-values
 # Further namespaces that hold Applications. A glob makes a ClusterRole necessary.
@@ -11,9 +14,22 @@ applicationNamespaces: []
 # The projects whose ConfigMaps are served; "*" is all. The author of any
 # Application may be able to read all that is served.
 gitProjects: []
-# Also refresh when a Secret changes, for the sidecar. The server then reads every Secret in the values namespace.
+# sidecar.enabled turns this on too. The server then reads every Secret in the values namespace.
 watchSecrets: false
 settle: 1s
+
+sidecar:
+  # Deliver to the sidecar's Applications. The server then uses Argo CD's Redis, at the address in argocd-cmd-params-cm.
+  enabled: false
+  # The Secret whose key auth is Redis's password, or "" if Redis has none.
+  redisSecret: argocd-redis
+  # The app.kubernetes.io/name of Redis's pods, to which a NetworkPolicy admits the server.
+  redisPods: [argocd-redis, argocd-redis-ha-haproxy]
+
+# Further flags, such as --redis-use-tls, and the files that they name.
+extraArgs: []
+extraVolumes: []
+extraVolumeMounts: []
 
 login:
   # Left empty, Helm makes a random password once. Argo CD would make a new one
@@ -27,6 +43,8 @@ tlsSecret: ""
 
 networkPolicy:
   enabled: true
+  # The app.kubernetes.io/name of the repo-server's pods. The operator calls them NAME-repo-server, after its custom resource.
+  repoServerPods: [argocd-repo-server]
   # Who may connect beside the repo-server, such as Prometheus: a list of NetworkPolicy peers.
   alsoFrom: []
 

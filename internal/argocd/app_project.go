@@ -14,7 +14,10 @@ import (
 // AppProject is the part of Argo CD's AppProject that says which Applications may use it.
 type AppProject struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct{ SourceRepos, SourceNamespaces []string }
+	Spec              struct {
+		SourceRepos, SourceNamespaces []string
+		SyncWindows                   []SyncWindow
+	}
 }
 
 // AppProjectList holds the AppProjects in Argo CD's namespace. It is empty if they cannot be read.

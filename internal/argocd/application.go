@@ -22,9 +22,6 @@ var (
 const (
 	// RefreshAnnotation asks the controller to look at an Application. The controller removes it when it has.
 	RefreshAnnotation = "argocd.argoproj.io/refresh"
-	// TokenVariable is our entry in plugin.env. Argo CD caches manifests by source,
-	// so a new token renders anew and, like any change of source, syncs with hooks.
-	TokenVariable = "HELMBRIDGE_REFRESH"
 	// ManagedAnnotation marks the Applications that Terraform owns.
 	ManagedAnnotation = AnnotationPrefix + "managed"
 	// OwnCluster is the destination that means the cluster where Argo CD runs.
@@ -36,7 +33,7 @@ type Application struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              Spec
 	// Operation is set from the request for a sync until its end.
-	Operation *struct{}
+	Operation *Operation
 	Status    Status
 }
 
@@ -47,7 +44,14 @@ type Spec struct {
 	Source         *Source
 	Sources        []Source
 	SourceHydrator *struct{ DrySource Source }
-	SyncPolicy     struct{ Automated *struct{ Enabled *bool } }
+	SyncPolicy     struct {
+		Automated *struct {
+			Enabled *bool
+			Prune   bool
+		}
+		SyncOptions []string
+		Retry       json.RawMessage
+	}
 }
 
 // Destination names a cluster by Server or Name, and a namespace in it.
@@ -103,18 +107,6 @@ type EnvEntry struct {
 	Value string `json:"value"`
 }
 
-// IsToken reports whether the entry is our refresh token.
-func (e EnvEntry) IsToken() bool { return e.Name == TokenVariable }
-
-// DecodeApplication converts an item of kube's ListWatch. It has the form of an informer's transform.
-func DecodeApplication(item any) (any, error) {
-	if app, decoded := item.(*Application); decoded {
-		return app, nil
-	}
-	app := &Application{}
-	return app, kube.Decode(item, app)
-}
-
 // Key is namespace/name.
 func (a *Application) Key() string { return a.Namespace + "/" + a.Name }
 
@@ -162,15 +154,15 @@ func (a *Application) Automated() bool {
 	return automated != nil && (automated.Enabled == nil || *automated.Enabled)
 }
 
-// Idle is false while the controller serves a refresh, when it would drop another request.
-func (a *Application) Idle() bool { return a.Annotations[RefreshAnnotation] == "" }
+// Prunes reports whether an automated sync deletes what is no longer rendered.
+func (a *Application) Prunes() bool {
+	return a.Spec.SyncPolicy.Automated != nil && a.Spec.SyncPolicy.Automated.Prune
+}
 
-// OwningSet returns the name of the ApplicationSet that generates the Application, or "".
-func (a *Application) OwningSet() string {
-	for _, owner := range a.OwnerReferences {
-		if owner.Kind == "ApplicationSet" {
-			return owner.Name
-		}
+// InstanceName is how Argo CD, which runs in argoCDNamespace, names the Application to plugins and in its cache.
+func (a *Application) InstanceName(argoCDNamespace string) string {
+	if a.Namespace == "" || a.Namespace == argoCDNamespace {
+		return a.Name
 	}
-	return ""
+	return a.Namespace + "_" + a.Name
 }

@@ -1,5 +1,5 @@
-// Package argocd holds what the plugin, the refresh and managed Applications
-// share: Argo CD's types, the plugin's parameters, and the grants of an object.
+// Package argocd holds Argo CD's types, the plugin's parameters, who consumes an object, and what we
+// do to an Application: refresh it, start or stop its sync, and restart its rollout. None of that edits a spec.
 package argocd
 
 import (
@@ -62,8 +62,6 @@ func (r projectReader) Get(ctx context.Context, id kube.ID) (*kube.Object, error
 	case !Grants(Projects(o), r.project):
 		return nil, fmt.Errorf("%s is not granted to the project %q. "+
 			"Its owner can add the project to argocd_projects (the annotation %s)", id, r.project, ProjectsAnnotation)
-	case Deleting(o):
-		return nil, fmt.Errorf("%s %w", id, kube.ErrNotFound)
 	default:
 		return o, nil
 	}

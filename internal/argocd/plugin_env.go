@@ -18,12 +18,8 @@ const SourcesVariable = "VALUES_SOURCES"
 
 // BuildVariables are what Argo CD expands in plugin.env and in a Helm source. argoCDNamespace is Argo CD's own.
 func BuildVariables(app *Application, src Source, argoCDNamespace, revision string) map[string]string {
-	name := app.Name
-	if app.Namespace != "" && app.Namespace != argoCDNamespace {
-		name = app.Namespace + "_" + app.Name
-	}
 	return map[string]string{
-		"ARGOCD_APP_NAME":                   name,
+		"ARGOCD_APP_NAME":                   app.InstanceName(argoCDNamespace),
 		"ARGOCD_APP_NAMESPACE":              app.Spec.Destination.Namespace,
 		"ARGOCD_APP_PROJECT_NAME":           app.Project(),
 		"ARGOCD_APP_REVISION":               revision,

@@ -22,8 +22,6 @@ var (
 	failedCommand = regexp.MustCompile("(?s)^.*?` failed exit status [0-9]+: (Error: |helmbridge: )?")
 	// failedDownload matches the commands that depend on a remote server.
 	failedDownload = regexp.MustCompile("`(helm (pull|registry|repo|dependency)|git) ")
-	// outage matches a failed connection, and a failed look-up of a source's revision.
-	outage = regexp.MustCompile(`dial tcp|connection (error|refused|reset)|[Tt]imeout|deadline exceeded|failed to (list refs|get git client|get index|get tags)`)
 	// quotedDocument matches the document, secrets and all, that Kubernetes' decoder quotes.
 	quotedDocument = regexp.MustCompile(`(?s)(is missing) in '.*`)
 )
@@ -39,11 +37,4 @@ func (a *Application) RenderError() *RenderError {
 	cause = failedCommand.ReplaceAllString(cause, "")
 	cause = quotedDocument.ReplaceAllString(cause, "$1 in a rendered document")
 	return &RenderError{Cause: strings.TrimSpace(cause), Lasting: lasting}
-}
-
-// Unreachable reports whether the render error is that a repository, the repo-server or the cluster did not answer.
-// Such a render never got as far as Argo CD's cache, so the old manifests come back when the outage ends.
-func (a *Application) Unreachable() bool {
-	failure := a.RenderError()
-	return failure != nil && !failure.Lasting && outage.MatchString(failure.Cause)
 }

@@ -24,8 +24,6 @@ type Scope struct {
 	ValuesNamespace string
 	// ServerURL is the address of helmbridge serve as Applications write it, or "" without one.
 	ServerURL string
-	// NoFollowers treats the Applications that follow an object's ref like any others, as for a change that Terraform did not make.
-	NoFollowers bool
 }
 
 // Covers reports whether the Applications of a namespace are in scope.
@@ -57,25 +55,45 @@ func (s Scope) namedTargets() []kube.Target {
 // List returns the Applications in scope, sorted, and after an error those that it could read.
 // The error matches kube.ErrNoResource in a cluster without Argo CD.
 func (s Scope) List(ctx context.Context, client *kube.Client) ([]*Application, error) {
-	cache := NewCache()
-	err := cache.Load(ctx, client, s)
-	return cache.List(), err
-}
-
-// ListError is a failure to list the Applications of a namespace or, if that is empty, of the cluster.
-type ListError struct {
-	Namespace string
-	Err       error
-}
-
-func (e *ListError) Unwrap() error { return e.Err }
-
-func (e *ListError) Error() string {
-	where := cmp.Or(e.Namespace, "all namespaces")
-	if errors.Is(e.Err, kube.ErrForbidden) {
-		return fmt.Sprintf("listing Applications in %s: permission denied. %s", where, Rule(e.Namespace, Applications.Resource, "get, list, patch"))
+	targets := s.Targets()
+	apps, err := s.list(ctx, client, targets)
+	// Without the ClusterRole that a pattern needs, the namespaces given by name may still be open.
+	if errors.Is(err, kube.ErrForbidden) && targets[0].Namespace == "" {
+		apps, _ = s.list(ctx, client, s.namedTargets())
 	}
-	return fmt.Sprintf("listing Applications in %s: %v", where, e.Err)
+	slices.SortFunc(apps, func(a, b *Application) int { return strings.Compare(a.Key(), b.Key()) })
+	return apps, err
+}
+
+func (s Scope) list(ctx context.Context, client *kube.Client, targets []kube.Target) (apps []*Application, failure error) {
+	for _, t := range targets {
+		_, err := kube.List(ctx, client, t, func(app *Application) {
+			if s.Covers(app.Namespace) {
+				apps = append(apps, app)
+			}
+		})
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("listing Applications in %s: %w", cmp.Or(t.Namespace, "all namespaces"), withRule(err, t.Namespace, Applications.Resource, "list"))
+		}
+	}
+	return apps, failure
+}
+
+// withRule replaces the API server's refusal with the permission to add.
+func withRule(err error, namespace, resource, verbs string) error {
+	if errors.Is(err, kube.ErrForbidden) {
+		return fmt.Errorf("%w. %s", kube.ErrForbidden, Rule(namespace, resource, verbs))
+	}
+	return err
+}
+
+// Abridge joins the first few items, and counts the rest.
+func Abridge(items []string) string {
+	const shown = 5
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 }
 
 // Rule tells the user which permission to add. An empty namespace is all.

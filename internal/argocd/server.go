@@ -8,41 +8,36 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
-// ServerName names the server's own objects in the values namespace: its Lease, its record and the record's key.
+// ServerName names the server's own objects in the values namespace: its Lease and its record.
 const ServerName = "helmbridge-server"
-
-// ServerLeaseDuration is how long the server counts as running after it renewed its Lease.
-const ServerLeaseDuration = 40 * time.Second
 
 const serverAnnotation = AnnotationPrefix + "server"
 
 // ErrNoServer means that no server has ever run for a values namespace.
-var ErrNoServer = errors.New("no helmbridge server has announced itself")
+var ErrNoServer = errors.New("no helmbridge server is installed")
 
-// Server is what helmbridge serve says of itself in its Lease. Nobody but Argo CD connects to it.
+// Server is what the elected replica of helmbridge serve says of itself in the Lease. Nobody but Argo CD connects to it.
 type Server struct {
 	// URL is its address as Applications write it, with no slash at the end. It is empty if Git is not served.
 	URL         string   `json:"url,omitempty"`
 	GitProjects []string `json:"gitProjects,omitempty"`
 	// ApplicationNamespaces are the names and globs that it watches, Argo CD's own namespace included.
-	ApplicationNamespaces []string `json:"applicationNamespaces"`
-	WatchSecrets          bool     `json:"watchSecrets,omitempty"`
-	Version               string   `json:"version,omitempty"`
-	// Problem says why it cannot refresh at present.
+	ApplicationNamespaces []string      `json:"applicationNamespaces"`
+	WatchSecrets          bool          `json:"watchSecrets,omitempty"`
+	Redis                 bool          `json:"redis,omitempty"`
+	Settle                time.Duration `json:"settle,omitempty"`
+	Version               string        `json:"version,omitempty"`
+	// Problem says why it cannot deliver at present.
 	Problem string `json:"problem,omitempty"`
 
-	// These come from the rest of the Lease.
-
 	ValuesNamespace string `json:"-"`
-	// Holder names the running process, and is empty after a clean stop.
-	Holder  string    `json:"-"`
-	Renewed time.Time `json:"-"`
+	// LeaseVersion changes every few seconds while a replica runs.
+	LeaseVersion string `json:"-"`
 }
 
 func serverLease(valuesNamespace string) kube.Target {
@@ -53,73 +48,33 @@ func serverLease(valuesNamespace string) kube.Target {
 func ReadServer(ctx context.Context, client *kube.Client, valuesNamespace string) (*Server, error) {
 	var lease coordinationv1.Lease
 	err := client.Read(ctx, serverLease(valuesNamespace), &lease)
+	s := &Server{ValuesNamespace: valuesNamespace, LeaseVersion: lease.ResourceVersion}
 	switch {
-	case errors.Is(err, kube.ErrNotFound), errors.Is(err, kube.ErrNoNamespace):
-		return nil, fmt.Errorf("%w: the Lease %s/%s does not exist. Install examples/server with this values namespace", ErrNoServer, valuesNamespace, ServerName)
 	case errors.Is(err, kube.ErrForbidden):
 		return nil, fmt.Errorf("reading the server's Lease: %w. Grant this rule in a Role in the namespace %s:\n\n"+
 			"  {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [%s], verbs: [get]}", kube.ErrForbidden, valuesNamespace, ServerName)
-	case err != nil:
+	case err != nil && !errors.Is(err, kube.ErrNotFound):
 		return nil, fmt.Errorf("reading the Lease %s/%s: %w", valuesNamespace, ServerName, err)
+	case json.Unmarshal([]byte(lease.Annotations[serverAnnotation]), s) != nil:
+		return nil, fmt.Errorf("%w for the namespace %s. Install the chart in examples/server, with sidecar.enabled for the sidecar's Applications",
+			ErrNoServer, valuesNamespace)
+	default:
+		return s, nil
 	}
-	s := &Server{ValuesNamespace: valuesNamespace}
-	if json.Unmarshal([]byte(lease.Annotations[serverAnnotation]), s) != nil || lease.Spec.RenewTime == nil {
-		return nil, fmt.Errorf("the Lease %s/%s was not written by helmbridge serve. Delete it", valuesNamespace, ServerName)
-	}
-	s.Renewed = lease.Spec.RenewTime.Time
-	if lease.Spec.HolderIdentity != nil {
-		s.Holder = *lease.Spec.HolderIdentity
-	}
-	return s, nil
 }
 
-// Announce writes the Lease, renewed as of now.
+// Announce writes s into the Lease, which the election has created.
 func (s Server) Announce(ctx context.Context, client *kube.Client) error {
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	return client.ApplyManifest(ctx, serverLease(s.ValuesNamespace), kube.Manifest{
-		APIVersion: coordinationv1.SchemeGroupVersion.String(),
-		Kind:       "Lease",
-		Metadata:   kube.Metadata{Annotations: map[string]string{serverAnnotation: string(text)}},
-		Spec: coordinationv1.LeaseSpec{
-			HolderIdentity:       &s.Holder,
-			LeaseDurationSeconds: new(int32(ServerLeaseDuration.Seconds())),
-			RenewTime:            new(metav1.NowMicro()),
-		},
-	}, nil)
-}
-
-// Resign says that the server has stopped. It fails, and changes nothing, if a successor holds the Lease.
-func (s Server) Resign(ctx context.Context, client *kube.Client) error {
-	patch := []kube.PatchOperation{
-		{Op: "test", Path: "/spec/holderIdentity", Value: s.Holder},
-		{Op: "replace", Path: "/spec/holderIdentity", Value: ""},
-	}
-	return client.Patch(ctx, serverLease(s.ValuesNamespace), types.JSONPatchType, patch, nil)
+	patch := map[string]kube.Metadata{"metadata": {Annotations: map[string]string{serverAnnotation: string(text)}}}
+	return client.Patch(ctx, serverLease(s.ValuesNamespace), types.MergePatchType, patch, nil)
 }
 
 func (s Server) String() string {
-	if s.URL == "" {
-		return fmt.Sprintf("the helmbridge server (Lease %s/%s)", s.ValuesNamespace, ServerName)
-	}
-	return fmt.Sprintf("the helmbridge server %s (Lease %s/%s)", s.URL, s.ValuesNamespace, ServerName)
-}
-
-// Check returns an error that names the server, unless it runs and can refresh.
-func (s Server) Check() error {
-	since := s.Renewed.UTC().Format(time.RFC3339)
-	switch {
-	case s.Holder == "":
-		return fmt.Errorf("%s is down: it was stopped after %s", s, since)
-	case time.Since(s.Renewed) > ServerLeaseDuration:
-		return fmt.Errorf("%s is down: its last sign of life was at %s", s, since)
-	case s.Problem != "":
-		return fmt.Errorf("%s cannot refresh: %s", s, s.Problem)
-	default:
-		return nil
-	}
+	return fmt.Sprintf("the helmbridge server (Lease %s/%s)", s.ValuesNamespace, ServerName)
 }
 
 // Watches reports whether the server sees the changes of an object.
@@ -127,5 +82,18 @@ func (s Server) Watches(id kube.ID) bool {
 	return id.Namespace == s.ValuesNamespace && (id.Kind == kube.ConfigMap || s.WatchSecrets)
 }
 
-// Serves reports whether a project's ConfigMaps are served as Git repositories.
-func (s Server) Serves(project string) bool { return Grants(s.GitProjects, project) }
+// Covers returns why the server, as it is set up, would not deliver a change to this reference of an Application.
+func (s Server) Covers(app *Application, r Reference) error {
+	switch {
+	case !matchesNamespace(s.ApplicationNamespaces, app.Namespace):
+		return fmt.Errorf("%s does not watch the namespace %s. Add it to the chart's applicationNamespaces", s, app.Namespace)
+	case r.Route == RouteGit && !Grants(s.GitProjects, r.Project):
+		return fmt.Errorf("%s does not serve the project %q. Add it to the chart's gitProjects", s, r.Project)
+	case r.Route == RouteSidecar && !s.Redis:
+		return fmt.Errorf("%s runs without --redis, which the sidecar's Applications need. Set sidecar.enabled in its chart", s)
+	case !s.Watches(r.ID):
+		return fmt.Errorf("%s runs without --watch-secrets. Set sidecar.enabled in its chart", s)
+	default:
+		return nil
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The values of a sync status and of a health status that we act on.
@@ -16,6 +17,7 @@ const (
 	StatusOutOfSync = "OutOfSync"
 	StatusHealthy   = "Healthy"
 	StatusDegraded  = "Degraded"
+	StatusSuspended = "Suspended"
 )
 
 // Status is what Argo CD's controller reports. The Application's author can write it too.
@@ -24,13 +26,13 @@ type Status struct {
 	ControllerNamespace string
 	Conditions          []Condition
 	Sync                struct {
-		Status     string
-		Revision   string
-		Revisions  []string
+		Status string
+		Revisions
 		ComparedTo Sources
 	}
-	Health    Health
-	Resources []Resource
+	ReconciledAt *metav1.Time
+	Health       Health
+	Resources    []Resource
 	// OperationState is the record of the running or the last sync.
 	OperationState *OperationState
 }
@@ -49,31 +51,47 @@ type Resource struct {
 	// Health is nil unless the controller is set to persist it.
 	Health                *Health
 	Hook, RequiresPruning bool
+	// HookType is only set in the result of a sync.
+	HookType string
+}
+
+func (r Resource) String() string {
+	return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
 }
 
 // OperationState is the record of a sync.
 type OperationState struct {
 	Phase, Message string
 	RetryCount     int
-	Operation      struct{ InitiatedBy struct{ Username string } }
+	StartedAt      metav1.Time
+	Operation      Operation
 	SyncResult     *SyncResult
 }
 
 // SyncResult says what a sync was of.
 type SyncResult struct {
 	Sources
-	Revision  string
-	Revisions []string
+	Revisions
+	Resources []Resource
+}
+
+// Revisions is the pair of fields in which Argo CD records the revision of one source, or of each of several.
+type Revisions struct {
+	One  string   `json:"revision,omitempty"`
+	Each []string `json:"revisions,omitempty"`
+}
+
+// All returns the revision of each source.
+func (r Revisions) All() []string {
+	if len(r.Each) == 0 && r.One != "" {
+		return []string{r.One}
+	}
+	return r.Each
 }
 
 // Failed reports whether the sync has ended without success.
 func (s *OperationState) Failed() bool {
 	return s != nil && (s.Phase == "Failed" || s.Phase == "Error")
-}
-
-// Waits reports whether a running sync waits for a hook, for an object's health or for its next retry.
-func (s *OperationState) Waits() bool {
-	return s != nil && (s.RetryCount > 0 || strings.HasPrefix(strings.ToLower(s.Message), "waiting for"))
 }
 
 // Sources is the pair of fields in which Argo CD records one source or several.
@@ -88,14 +106,6 @@ func (s Sources) List() []Source {
 		return []Source{*s.Source}
 	}
 	return s.Sources
-}
-
-// Revisions returns the revision of each source at the last comparison.
-func (a *Application) Revisions() []string {
-	if len(a.Spec.Sources) > 0 {
-		return a.Status.Sync.Revisions
-	}
-	return []string{a.Status.Sync.Revision}
 }
 
 // Reconciled reports whether a controller has ever written a status.
@@ -147,11 +157,7 @@ func deleteNulls(tree any) {
 
 // syncedOtherRevision reports whether the last sync was of other revisions than the last comparison found.
 func (a *Application) syncedOtherRevision(result *SyncResult) bool {
-	synced := result.Revisions
-	if len(synced) == 0 && result.Revision != "" {
-		synced = []string{result.Revision}
-	}
-	return len(synced) > 0 && !slices.Equal(synced, a.Revisions())
+	return len(result.All()) > 0 && !slices.Equal(result.All(), a.Status.Sync.All())
 }
 
 // Rejected reports whether the controller refuses the spec, as for a missing project. It then renders nothing.

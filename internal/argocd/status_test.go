@@ -40,28 +40,6 @@ func FuzzRenderError(f *testing.F) {
 	})
 }
 
-func TestTheCacheNeverGoesBack(t *testing.T) {
-	cache := NewCache()
-	for _, version := range []string{"9", "10", "8"} {
-		cache.Put(parsed[Application](t, "metadata: {namespace: a, name: b, resourceVersion: '"+version+"'}"))
-	}
-	if version := cache.Get("a/b").ResourceVersion; version != "10" {
-		t.Errorf("it holds version %s", version)
-	}
-}
-
-func TestWithoutPersistedHealthTheCandidatesAreNamed(t *testing.T) {
-	app := parsed[Application](t, `
-spec: {destination: {name: spoke}}
-status:
-  sync: {status: Synced}
-  health: {status: Degraded}
-  resources: [{kind: ConfigMap, namespace: shop, name: a}, {kind: Deployment, namespace: shop, name: web}]`)
-	if got := app.Obstacle(t.Context(), nil); got != "it is Degraded: look at Deployment shop/web" {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestAnEarlierCommitsFailedSyncIsNotHeldAgainstTheNext(t *testing.T) {
 	for synced, wantFailure := range map[string]bool{"old": false, "new": true} {
 		app := parsed[Application](t, `

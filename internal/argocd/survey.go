@@ -2,6 +2,9 @@ package argocd
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
@@ -15,23 +18,78 @@ type Survey struct {
 	Server   *Server
 
 	AppsErr, ProjectsErr, ServerErr error
+
+	index      sync.Once
+	readers    map[kube.ID][]Consumer
+	references map[*Application][]Reference
 }
 
-// Survey reads the Applications in scope, the AppProjects and the server's Lease.
+// Survey reads the server's Lease, the Applications in scope and the AppProjects.
 func (s Scope) Survey(ctx context.Context, client *kube.Client) *Survey {
 	survey := &Survey{Scope: s}
-	survey.Apps, survey.AppsErr = s.List(ctx, client)
-	if len(survey.Apps) > 0 {
-		survey.Projects, survey.ProjectsErr = s.AppProjects(ctx, client)
-	}
 	survey.Server, survey.ServerErr = ReadServer(ctx, client, s.ValuesNamespace)
 	if survey.Server != nil {
 		survey.ServerURL = survey.Server.URL
 	}
+	survey.Apps, survey.AppsErr = s.List(ctx, client)
+	if len(survey.Apps) > 0 {
+		survey.Projects, survey.ProjectsErr = s.AppProjects(ctx, client)
+	}
 	return survey
 }
 
-// ConsumersOf returns the consumers of the objects.
+// Granted maps each object of interest to the projects that may read it, before or after a change.
+type Granted map[kube.ID][]string
+
+// Consumer is an Application that a change to some objects concerns.
+type Consumer struct {
+	App *Application
+	// References are those that name one of the objects.
+	References []Reference
+	Admission  Admission
+}
+
+// Readers holds, for each object, all the Applications that name it, whether or not they may read it. One that is being deleted is none.
+func (s *Survey) Readers() map[kube.ID][]Consumer {
+	s.index.Do(func() {
+		s.readers = map[kube.ID][]Consumer{}
+		s.references = map[*Application][]Reference{}
+		for _, app := range s.Apps {
+			s.references[app] = s.References(app)
+			named := map[kube.ID][]Reference{}
+			for _, r := range s.references[app] {
+				named[r.ID] = append(named[r.ID], r)
+			}
+			for id, references := range named {
+				if app.DeletionTimestamp == nil {
+					s.readers[id] = append(s.readers[id], Consumer{App: app, References: references})
+				}
+			}
+		}
+	})
+	return s.readers
+}
+
+// ReferencesOf is References for one of Apps, without parsing its sources again.
+func (s *Survey) ReferencesOf(app *Application) []Reference {
+	s.Readers()
+	return s.references[app]
+}
+
+// ConsumersOf returns, by name, the Applications that name one of the objects in a project that is granted it, and that their AppProject does not refuse.
 func (s *Survey) ConsumersOf(objects Granted) []Consumer {
-	return s.Consumers(s.Apps, s.Projects, objects)
+	byKey := map[string]Consumer{}
+	for id, projects := range objects {
+		for _, reader := range s.Readers()[id] {
+			granted := slices.DeleteFunc(slices.Clone(reader.References), func(r Reference) bool { return !Grants(projects, r.Project) })
+			if admission := s.Projects.Admit(reader.App); len(granted) > 0 && admission != Refused {
+				byKey[reader.App.Key()] = Consumer{reader.App, append(byKey[reader.App.Key()].References, granted...), admission}
+			}
+		}
+	}
+	var consumers []Consumer
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		consumers = append(consumers, byKey[key])
+	}
+	return consumers
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 // applicationFlags name an Application: a manifest in file, or a live one.
@@ -91,9 +92,15 @@ func (in *inputs) loadApplication(ctx context.Context, all *loaded, helmVersion 
 	}
 	loader := reposerver.Loader{Pipeline: all.pipeline, Scope: in.scope, HelmVersion: helmVersion, Manifest: manifest}
 	// Only the Lease tells which address is the server's. Without it, that repository is fetched like any other.
+	var server *argocd.Server
 	if mayNameServer(app) {
-		if server, err := argocd.ReadServer(ctx, all.pipeline.Cluster, in.scope.ValuesNamespace); err == nil {
+		if server, _ = argocd.ReadServer(ctx, all.pipeline.Cluster, in.scope.ValuesNamespace); server != nil {
 			loader.Scope.ServerURL = server.URL
+		}
+	}
+	for _, r := range loader.Scope.References(app) {
+		if v := verdict.Unreachable(app, r, server); v.State != "" {
+			all.unreachable = append(all.unreachable, fmt.Sprintf("%s, %s: %s. %s", r.ID, v.State, v.Reason, v.Fix))
 		}
 	}
 	local, err := in.openCheckout(app, loader.Scope)

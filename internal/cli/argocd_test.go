@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -14,6 +17,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/server"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
@@ -48,14 +52,27 @@ func addArgoCD(t *testing.T, cluster *testenv.Cluster, params *testscript.Params
 	params.Cmds["names"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), ts.Getenv("NS"), "the-namespace")), 0o600))
 	}
-	// token APP prints the Application's refresh token.
-	params.Cmds["token"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		_, _ = ts.Stdout().Write([]byte(cluster.Applications(t, ts.Getenv("NS")).Token(args[0])))
-	}
-	// server [HOLDER] writes the Lease of a server for the project shop, which is down if it has no holder.
-	params.Cmds["server"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		server := argocd.Server{URL: "http://helmbridge.invalid", GitProjects: []string{"shop"}, ValuesNamespace: ts.Getenv("NS"), Holder: strings.Join(args, "")}
-		ts.Check(server.Announce(t.Context(), client))
+	// server starts one for the project shop, without Redis, or stops the one that runs.
+	var servers sync.Map
+	params.Cmds["server"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		namespace := ts.Getenv("NS")
+		if running, found := servers.Load(namespace); found {
+			stop, _ := running.(context.CancelFunc)
+			stop()
+			return
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		servers.Store(namespace, stop)
+		ts.Defer(stop)
+		config := server.Config{
+			Listen: "127.0.0.1:0", URL: "http://helmbridge.invalid", GitProjects: []string{"shop"},
+			ValuesNamespace: namespace, ArgoCDNamespace: namespace, Cluster: client, Log: slog.New(slog.DiscardHandler),
+		}
+		go func() { _ = server.Run(ctx, config) }()
+		testenv.Eventually(t, "the server is elected", func() bool {
+			_, err := argocd.ReadServer(ctx, client, namespace)
+			return err == nil && testenv.Must(argocd.ReadRecord(ctx, client, namespace))(t).Objects != nil
+		})
 	}
 	// served NAME sets $COMMIT to the commit that the server offers for a ConfigMap.
 	params.Cmds["served"] = func(ts *testscript.TestScript, _ bool, args []string) {

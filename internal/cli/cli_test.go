@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/status"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
@@ -87,7 +86,7 @@ func FuzzObjectArgument(f *testing.F) {
 			return
 		}
 		// What status suggests as a command must name the same object.
-		suggested := status.Argument(ids[0], "values")
+		suggested := objectArgument(ids[0], "values")
 		if again, err := flags.objects([]string{suggested}); err != nil || again[0] != ids[0] {
 			t.Errorf("%q is %v, but %q is %v, %v", argument, ids, suggested, again, err)
 		}

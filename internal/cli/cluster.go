@@ -72,6 +72,11 @@ func (c *clusterFlags) objects(args []string) ([]kube.ID, error) {
 	return ids, nil
 }
 
+// objectArgument spells an object as the command line takes it.
+func objectArgument(id kube.ID, valuesNamespace string) string {
+	return strings.ToLower(string(id.Kind)) + "/" + strings.TrimPrefix(id.Namespace+"/"+id.Name, valuesNamespace+"/")
+}
+
 // splitName reads [NAMESPACE/]NAME.
 func splitName(text, defaultNamespace string) (namespace, name string, err error) {
 	namespace, name, found := strings.Cut(text, "/")

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 )
@@ -29,4 +32,13 @@ func (f *outputFormat) Set(text string) error {
 		return errors.New("--output is text or json")
 	}
 	return nil
+}
+
+// table aligns rows whose cells are parted by tabs.
+func table(heading string, rows []string) string {
+	var text strings.Builder
+	aligned := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(aligned, strings.Join(append([]string{heading}, rows...), "\n"))
+	_ = aligned.Flush()
+	return text.String()
 }

@@ -116,6 +116,8 @@ type loaded struct {
 	inputs   []*render.Input
 	// skipped warns of the sources that are no charts.
 	skipped []string
+	// unreachable warns of the published objects whose changes the Application would never get.
+	unreachable []string
 }
 
 func (in *inputs) load(ctx context.Context) (*loaded, error) {

@@ -71,6 +71,7 @@ func (r *renderFlags) run(ctx context.Context, _ []string) (output string, warni
 	if err != nil {
 		return "", nil, err
 	}
+	warnings = all.unreachable
 	var manifests strings.Builder
 	for _, in := range all.inputs {
 		r.progress.begin("Rendering " + in.Chart.Name)

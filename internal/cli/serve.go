@@ -60,12 +60,30 @@ func (p program) serveCommand() *cobra.Command {
 	f.StringVar(&config.PasswordFile, "password-file", "", "`file` with the password of Argo CD's login; any user name will do")
 	f.BoolVar(&config.WatchSecrets, "watch-secrets", false, "also refresh when a Secret changes")
 	f.DurationVar(&config.Settle, "settle", time.Second, "quiet time before a change counts; steady writes delay it by 30s at most")
+	registerRedis(f, &config.Redis)
 	valuesNamespace := cmp.Or(os.Getenv(sidecar.EnvNamespace), source.DefaultNamespace)
 	f.StringVar(&config.ValuesNamespace, "values-namespace", valuesNamespace, "`namespace` of the published objects")
 	f.StringVar(&config.ArgoCDNamespace, "argocd-namespace", argocd.DefaultNamespace, "Argo CD's `namespace`")
 	f.StringArrayVar(&config.ApplicationNamespaces, "application-namespaces", nil, "further `namespaces` of Applications, or globs, separated by commas")
 	f.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
 	return cmd
+}
+
+// registerRedis names the flags as Argo CD does, but takes the passwords from files.
+func registerRedis(f *pflag.FlagSet, r *server.Redis) {
+	f.StringVar(&r.Address, "redis", "", "`address` of Argo CD's Redis; without it, no change is delivered to the sidecar's Applications")
+	f.IntVar(&r.Database, "redisdb", 0, "Redis's `database`")
+	f.StringVar(&r.Username, "redis-username", "", "Redis's `user`")
+	f.StringVar(&r.PasswordFile, "redis-password-file", "", "`file` with Redis's password")
+	f.BoolVar(&r.UseTLS, "redis-use-tls", false, "speak TLS to Redis")
+	f.BoolVar(&r.SkipVerify, "redis-insecure-skip-tls-verify", false, "do not check Redis's certificate")
+	f.StringVar(&r.CACert, "redis-ca-certificate", "", "`file` with the certificates that Redis's must be signed by")
+	f.StringVar(&r.ClientCert, "redis-client-certificate", "", "`file` with a client certificate for Redis")
+	f.StringVar(&r.ClientKey, "redis-client-key", "", "`file` with the key of that certificate")
+	f.StringSliceVar(&r.Sentinels, "sentinel", nil, "`addresses` of Redis Sentinels, in place of --redis")
+	f.StringVar(&r.SentinelMaster, "sentinelmaster", "master", "the Sentinels' `name` for the master")
+	f.StringVar(&r.SentinelUsername, "sentinel-username", "", "the Sentinels' `user`")
+	f.StringVar(&r.SentinelPasswordFile, "sentinel-password-file", "", "`file` with the Sentinels' password")
 }
 
 // setFromEnvironment gives each flag that is not on the command line the value of its variable.

@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/status"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 type statusFlags struct {
@@ -53,11 +52,12 @@ func (p program) statusCommand() *cobra.Command {
 }
 
 func (s *statusFlags) run(ctx context.Context, _ []string) (output string, warnings []string, err error) {
-	report, err := status.Check(ctx, s.cluster(), s.scope, s.only, s.progress.begin)
+	s.progress.begin("Reading the Applications")
+	report, err := (&verdict.Watcher{Client: s.cluster(), Scope: s.scope}).Overview(ctx, s.only)
 	if err != nil {
 		return "", nil, err
 	}
-	s.wrong = report.Wrong()
+	s.wrong = slices.ContainsFunc(report.Findings, func(f verdict.Finding) bool { return !f.Note })
 	if s.format == formatJSON {
 		return toJSON(report, "  ") + "\n", nil, nil
 	}
@@ -68,31 +68,24 @@ func (s *statusFlags) run(ctx context.Context, _ []string) (output string, warni
 	return s.table(report.Objects) + findingsText(report.Findings), nil, nil
 }
 
-func (s *statusFlags) table(objects []status.Object) string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "OBJECT\tAPPLICATION\tPROJECT\tROUTE\tSTATE")
+func (s *statusFlags) table(objects []verdict.Object) string {
+	var rows []string
 	for _, o := range objects {
-		name := status.Argument(o.ID(), s.scope.ValuesNamespace)
+		name := objectArgument(kube.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}, s.scope.ValuesNamespace)
 		for _, c := range o.Consumers {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", name, c.Application, c.Project, c.Route, c.State)
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s", name, c.Application, c.Project, c.Route, c.State))
 		}
-		switch {
-		case len(o.Consumers) > 0:
-		case o.Missing:
-			fmt.Fprintf(table, "%s\t-\t-\t-\t%s\n", name, status.MissingObject)
-		default:
-			fmt.Fprintf(table, "%s\t-\t-\t-\tno consumer\n", name)
+		if len(o.Consumers) == 0 {
+			rows = append(rows, name+"\t-\t-\t-\tno consumer")
 		}
 	}
-	_ = table.Flush()
-	return text.String()
+	return table("OBJECT\tAPPLICATION\tPROJECT\tROUTE\tSTATE", rows)
 }
 
 // findingsText prints once what is the same for several Applications.
-func findingsText(findings []status.Finding) string {
-	var distinct []status.Finding
-	apps := map[status.Finding][]string{}
+func findingsText(findings []verdict.Finding) string {
+	var distinct []verdict.Finding
+	apps := map[verdict.Finding][]string{}
 	for _, f := range findings {
 		app := f.Application
 		f.Application = ""
@@ -110,17 +103,7 @@ func findingsText(findings []status.Finding) string {
 		if subject := strings.Trim(f.Object+", "+argocd.Abridge(apps[f]), ", "); subject != "" {
 			heading += ": " + subject
 		}
-		fmt.Fprintf(&text, "\n%s\n  %s\n  %s\n", heading, strings.ReplaceAll(printable(f.Problem), "\n", "\n  "), f.Fix)
+		fmt.Fprintf(&text, "\n%s\n  %s\n", heading, strings.ReplaceAll(strings.TrimSpace(f.Problem+"\n"+f.Fix), "\n", "\n  "))
 	}
 	return text.String()
-}
-
-// printable drops control characters, since an Application's author can write its status.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return -1
-		}
-		return r
-	}, text)
 }

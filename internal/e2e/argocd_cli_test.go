@@ -6,28 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"reflect"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
-
-// helmbridge runs the command line on the scenario's cluster, and returns its standard output.
-func (s previewScenario) helmbridge(args ...string) (string, error) {
-	command := exec.CommandContext(s.t.Context(), testenv.SharedInstallation(s.t).Binary, args...)
-	command.Env = []string{"KUBECONFIG=" + s.Kubeconfig, "HELMBRIDGE_CACHE_DIR="}
-	var messages strings.Builder
-	command.Stderr = &messages
-	output, err := command.Output()
-	if err != nil {
-		err = fmt.Errorf("helmbridge %s: %w\n%s%s", args[0], err, output, &messages)
-	}
-	return string(output), err
-}
 
 // mirrorTemplate shows all that a native source can set.
 const mirrorTemplate = `apiVersion: v1
@@ -71,7 +54,7 @@ const mirroredSources = `sources:
   - {repoURL: %[4]s/mirror, targetRevision: stable, path: ., helm: {releaseName: mirror-oci, kubeVersion: v1.31.2-eks-1, values: "last: oci"}}
   - {repoURL: %[4]s/bundle, targetRevision: latest, path: chart, helm: {releaseName: mirror-bundle, valueFiles: [/env.yaml]}}`
 
-func (s previewScenario) nativeSources() {
+func (s *argoScenario) nativeSources() {
 	const chartYAML = "{apiVersion: v2, name: mirror, version: 1.0.0}"
 	git := testenv.Must(chartserver.NewGit(chartserver.Options{}, s.t.TempDir()))(s.t)
 	defer git.Close()
@@ -130,11 +113,9 @@ func (s previewScenario) nativeSources() {
 		git.URL+"/team/apps.git", forgiving, s.server.Repository("default", "mirror")))
 	testenv.Contains(s.t, s.terraform.Apply(""), "argocd/mirror stops rendering: ignoreMissingValueFiles forgives a missing file, but not a missing repository")
 	s.reports("mirror", "failed to get git client for repo "+s.server.Repository("default", "mirror"))
-	testenv.Check(s.t, s.apps.API.Delete(s.t.Context(), "mirror", metav1.DeleteOptions{}))
 }
 
-// status uses a Secret, which this server does not watch, so that nothing but the command refreshes.
-func (s previewScenario) status() {
+func (s *argoScenario) status() {
 	secrets := s.Client.CoreV1().Secrets("helm-values")
 	put := func(projects, tag string) {
 		body := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: by-hand, annotations: {helmbridge.io/argocd-projects: %s}}, "+
@@ -146,15 +127,15 @@ func (s previewScenario) status() {
 	s.Submit(s.t, "", argoApplication("by-hand", argoSpec("default", fromSecret, prunesInBackground)))
 	s.reports("by-hand", "is not granted")
 	output, err := s.helmbridge("status", "secret/by-hand")
-	testenv.Contains(s.t, output, "secret/by-hand argocd/by-hand default sidecar missing grant")
+	testenv.Contains(s.t, output, "secret/by-hand argocd/by-hand default sidecar failed", "not granted to the project default")
 	if err == nil {
 		s.t.Error("status found nothing wrong")
 	}
 
 	put("default", "second")
-	testenv.Contains(s.t, testenv.Must(s.helmbridge("refresh", "secret/by-hand", "--wait-for", "synced"))(s.t), "argocd/by-hand token")
+	testenv.Contains(s.t, testenv.Must(s.helmbridge("refresh", "secret/by-hand", "--wait-for", "synced"))(s.t), "argocd/by-hand deployed")
 	if tag := s.live("by-hand").Data["tag"]; tag != "second" {
 		s.t.Errorf("after the refresh the workload has the tag %q", tag)
 	}
-	testenv.Contains(s.t, testenv.Must(s.helmbridge("status", "secret/by-hand"))(s.t), "sidecar Synced, Healthy")
+	testenv.Contains(s.t, testenv.Must(s.helmbridge("status", "secret/by-hand"))(s.t), "sidecar deployed")
 }

@@ -5,126 +5,307 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/realcharts"
 )
 
-// TestArgoCDDelivery checks on a real Argo CD that a change arrives, or that the apply says why not.
+// TestArgoCDDelivery checks on a real Argo CD that a change arrives, once, whatever Argo CD is doing at the time.
 func TestArgoCDDelivery(t *testing.T) {
 	if testenv.RerunIsolated(t) {
 		return
 	}
-	startArgoCD(t, "ARGOCD_HYDRATOR_ENABLED=true").run(t, []namedScenario{
-		{"rollback", (*argoScenario).rollback},
-		{"rolling", (*argoScenario).rolling},
-		{"rolling-unhealthy", (*argoScenario).rollingUnhealthy},
-		{"rolling-no-token", (*argoScenario).rollingWithoutToken},
-		{"broken", (*argoScenario).broken},
-		{"stranger", (*argoScenario).stranger},
+	startArgoCD(t).run(t, []namedScenario{
+		{"example", (*argoScenario).example},
+		{"both-routes", (*argoScenario).bothRoutes},
+		{"render-under-way", (*argoScenario).renderUnderWay},
+		{"running-sync", (*argoScenario).runningSync},
+		{"retries", (*argoScenario).retries},
+		{"cached-error", (*argoScenario).cachedError},
+		{"hooks", (*argoScenario).hooks},
+		{"many-objects", (*argoScenario).manyObjects},
+		{"held", (*argoScenario).held},
+		{"follower", (*argoScenario).follower},
+		{"generate-paths", (*argoScenario).generatePaths},
 		{"namespaces", (*argoScenario).namespaces},
-		{"hydrator", (*argoScenario).hydrator},
-		{"no-kind", (*argoScenario).noKind},
 		{"first-apply", (*argoScenario).firstApply},
-		{"fewest-permissions", (*argoScenario).fewestPermissions},
-		{"wait", (*argoScenario).waitFor},
-		{"wait-application", (*argoScenario).waitForApplication},
-		{"hook", (*argoScenario).runningHook},
-		{"no-answer", (*argoScenario).noAnswer},
+		{"no-kind", (*argoScenario).noKind},
+		{"expired-commit", (*argoScenario).expiredCommit},
 	})
 }
 
-func (s *argoScenario) broken() {
-	s.terraform.Apply(publishedValues("broken", `tag = "1", hooks = []`))
-	s.Submit(s.t, "", argoApplication("broken", s.reading("broken"))+hardRefreshedApplication("broken-hard", s.reading("broken")))
-	s.has("1", "broken", "broken-hard")
-	s.warnsOnce(s.terraform.Apply(publishedValues("broken", `tag = "2", hooks = [], pin = "x"`)),
-		"Application argocd/broken and 1 more did not render", "{ chart podinfo: the values do not meet the chart's schema")
-	s.terraform.Converged()
-
-	// The error stays on show, so nothing needs to stay pending.
-	s.apps.Merge("broken-hard", "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}")
-	s.await("broken-hard", "is refreshed", func() bool { return s.apps.Get("broken-hard").GetAnnotations()[testenv.RefreshAnnotation] == "" })
-	if !s.is("broken-hard", "Unknown") {
-		s.t.Errorf("Argo CD went back to its old manifests: %v", testenv.Field(s.apps.Get("broken-hard"), "status.sync"))
+func (s *argoScenario) bothRoutes() {
+	config := func(tag string) string { return publishedValues("both", fmt.Sprintf("tag = %q", tag), untilHealthy) }
+	s.terraform.Apply(config("1"))
+	apps := append(s.onBothRoutes("both"), "both-set", "both-healing")
+	s.Submit(s.t, "", argoApplicationSet("both-set", s.reading("both"))+
+		argoApplication("both-healing", strings.Replace(s.reading("both"), "prune: true", "selfHeal: true", 1))+
+		argoApplication("stranger", strings.Replace(s.reading("both"), "project: default", "project: other", 1)))
+	s.has("1", apps...)
+	// The second change returns to a commit that Argo CD has synced before.
+	for _, tag := range []string{"2", "1"} {
+		s.quietly(s.terraform.Apply(config(tag)))
+		s.hasNow(tag, apps...)
+		s.terraform.Converged()
 	}
-
-	s.quietly(s.terraform.Apply(publishedValues("broken", `tag = "3", hooks = []`)))
-	s.has("3", "broken", "broken-hard")
-	testenv.Contains(s.t, s.terraform.OK("destroy", "-auto-approve"),
-		"broken and 1 more did not render", "valuesSources[0]: ConfigMap helm-values/broken does not exist")
-}
-
-func (s *argoScenario) stranger() {
-	s.terraform.Apply(publishedValues("shared", `tag = "1", hooks = []`))
-	spec := s.reading("shared")
-	s.Submit(s.t, "", argoApplication("member", spec)+
-		argoApplicationSet("stranger", strings.Replace(spec, "project: default", "project: other", 1))+
-		hardRefreshedApplication("beyond-repair", s.reading("shared", "never-published")))
-	s.has("1", "member")
-	s.reports("stranger", "is not granted to the project")
-	s.reports("beyond-repair", "does not exist")
-	s.warnsOnce(s.terraform.Apply(publishedValues("shared", `tag = "2", hooks = []`)), "Application argocd/beyond-repair did not render")
-	s.has("2", "member")
-	s.terraform.Converged()
-	if s.apps.Token("stranger") != "" {
-		s.t.Error("the stranger was refreshed")
+	s.quietly(s.terraform.Apply(strings.Replace(config("1"), untilHealthy, `labels = { team = "a" }`, 1)))
+	s.edit("both", "tag: edited")
+	for _, app := range apps {
+		s.deployed(app, "edited")
+	}
+	s.delivered()
+	for _, app := range apps {
+		if syncs := s.syncs(app); syncs != 4 {
+			s.t.Errorf("the creation and three changes made %s sync %d times", app, syncs)
+		}
 	}
 }
 
+// renderUnderWay has a render read the old content and store it after the deletion. The controller then
+// starts a sync of it, which takes the mark away. A second change comes while the refresh is being served.
+func (s *argoScenario) renderUnderWay() {
+	s.edit("slow", "{tag: old, hooks: []}")
+	s.Submit(s.t, "", argoApplication("slow", s.reading("slow")))
+	s.has("old", "slow")
+	for _, step := range []struct{ spec, tags string }{
+		{"{source: {targetRevision: 6.7.2}}", "new"},
+		{"{source: {plugin: {env: [{name: A, value: b}]}}}", "newer newest"},
+	} {
+		s.t.Run(step.tags, func(t *testing.T) {
+			waiting, resume := s.PauseRenders(t, "slow")
+			s.apps.Merge("slow", "spec: "+step.spec)
+			testenv.Eventually(t, "the render has read the old content", waiting)
+			tags := strings.Fields(step.tags)
+			for _, tag := range tags {
+				s.edit("slow", fmt.Sprintf("{tag: %s, hooks: []}", tag))
+				s.await("slow", "is asked to refresh", func() bool { return s.apps.Get("slow").GetAnnotations()[testenv.RefreshAnnotation] != "" })
+			}
+			resume()
+			s.has(tags[len(tags)-1], "slow")
+			s.delivered()
+		})
+	}
+	s.hasHad("old new newest", "slow")
+}
+
+// runningSync changes the value while a hook of the earlier one runs. Each workload must come after its own hook.
+func (s *argoScenario) runningSync() {
+	s.terraform.Apply(publishedValues("hook", `tag = "1", hooks = [], deployments = [{ name = "migration", hook = "pre-upgrade" }]`))
+	s.Submit(s.t, "", argoApplication("hook", s.reading("hook")))
+	s.await("hook", "runs its hook", func() bool { return s.deployment("hook-migration") != nil })
+	s.configure("timeout = 3")
+	second := publishedValues("hook", `tag = "2"`)
+	s.warnsOnce(s.terraform.Apply(second), "argocd/hook: unconfirmed", "an earlier sync is still running")
+	s.finishDeployment("hook-migration", true)
+	s.deployed("hook", "2")
+	s.hasHad("1 2", "hook")
+	s.configure("")
+	testenv.Contains(s.t, s.terraform.Apply(second), "1 changed")
+	s.terraform.Converged()
+	if syncs := s.syncs("hook"); syncs != 2 {
+		s.t.Errorf("it has synced %d times", syncs)
+	}
+}
+
+// retries has a sync fail on a value, and pause for an hour before its next attempt.
+func (s *argoScenario) retries() {
+	s.terraform.Apply(tagged("retried", "1"))
+	apps := s.onBothRoutes("retried", "syncOptions:", "retry: {limit: 5, backoff: {duration: 1h, maxDuration: 1h}}, syncOptions:")
+	s.has("1", apps...)
+	s.configure("timeout = 3")
+	testenv.Contains(s.t, s.terraform.Apply(publishedValues("retried", `tag = "2", hooks = [], refusedLabel = "x"`)),
+		"retried-git: failed", "retried-sidecar: failed", "Argo CD is trying again")
+	s.configure("timeout = 30")
+	s.quietly(s.terraform.Apply(tagged("retried", "3", untilSynced)))
+	s.hasNow("3", apps...)
+}
+
+// cachedError takes the sidecar's permission away until Argo CD has cached the error.
+func (s *argoScenario) cachedError() {
+	s.terraform.Apply(tagged("unread", "1"))
+	s.Submit(s.t, "", argoApplication("unread", s.reading("unread")))
+	s.has("1", "unread")
+	restore := s.emptyRoles("helm-values", func(name string) bool { return name != "terraform" && name != "helmbridge-server" })
+	second := tagged("unread", "2", untilSynced)
+	testenv.Contains(s.t, s.applyFails(second), "argocd/unread: failed", "permission denied")
+	s.await("unread", "has its error cached", func() bool {
+		s.apps.Merge("unread", "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}")
+		return strings.Contains(fmt.Sprint(testenv.Field(s.apps.Get("unread"), "status.conditions")), "(cached)")
+	})
+	restore()
+	s.has("2", "unread")
+	s.quietly(s.terraform.Apply(second))
+}
+
+// hooks changes a value that only a hook uses, so that nothing which Argo CD compares differs.
+func (s *argoScenario) hooks() {
+	s.asAdministrator()
+	config := func(host string) string {
+		return publishedValues("migrated", fmt.Sprintf(`tag = "1", hooks = ["pre-upgrade"], onlyForHooks = %q`, host), untilHealthy) +
+			s.ownApplication("migrated-own", "migrated", untilHealthy)
+	}
+	s.terraform.Apply(config("first"))
+	apps := append(s.onBothRoutes("migrated"), "migrated-own", "migrated-staging", "migrated-prod")
+	s.Submit(s.t, "", stagedSet("migrated", "migrated", "migrated", s.reading("{{object}}"), rollingSync))
+	s.has("1", apps...)
+	s.quietly(s.terraform.Apply(config("second")))
+	s.delivered()
+	for _, app := range apps {
+		if host, syncs := s.live(app + "-pre-upgrade").Data["host"], s.syncs(app); host != "second" || syncs != 2 {
+			s.t.Errorf("the hook of %s ran with %q, in %d syncs", app, host, syncs)
+		}
+	}
+	s.terraform.Converged()
+}
+
+// ownApplication is a helmbridge_application that follows the ref of a ConfigMap.
+func (s *argoScenario) ownApplication(name, configMap, more string) string {
+	return fmt.Sprintf(`resource "helmbridge_application" "app" {
+		name = %q
+		destination = { namespace = "default" }
+		repository = %q
+		chart = "podinfo"
+		version = "6.7.1"
+		values_sources = [helmbridge_config_map.%s.ref]
+		spec = { syncPolicy = { automated = {} } }
+		%s
+	}`, name, s.classic, configMap, more)
+}
+
+func (s *argoScenario) manyObjects() {
+	const count = 50
+	config := func(tag string) string {
+		return fmt.Sprintf(`resource "helmbridge_config_map" "many" {
+			count = %d
+			name = "many-${count.index}"
+			argocd_projects = ["default"]
+			values = { "key${count.index}" = %q, hooks = [] }
+		}`, count, tag)
+	}
+	holds := func(tag string) {
+		s.await("many", "has "+tag, func() bool {
+			return strings.Count(s.live("many").Data["values"], tag) == count && s.is("many", "Synced")
+		})
+	}
+	var names []string
+	for i := range count {
+		names = append(names, fmt.Sprint("many-", i))
+	}
+	s.terraform.Apply(config("first"))
+	s.Submit(s.t, "", argoApplication("many", s.reading(names...)))
+	holds("first")
+	s.quietly(s.terraform.Apply(config("second")))
+	holds("second")
+	s.terraform.Converged()
+	// Terraform writes ten at a time. A busy machine can stretch one pause beyond the server's, so the benchmark has the exact count.
+	if syncs := s.syncs("many") - 1; syncs > 2 {
+		s.t.Errorf("%d objects in one apply gave %d syncs", count, syncs)
+	}
+}
+
+func (s *argoScenario) held() {
+	s.configure("refresh = false")
+	config := func(tag string) string {
+		return tagged("held", tag) + `resource "helmbridge_refresh" "all" {
+			values_sources = [helmbridge_config_map.held.ref]
+			wait_for = "synced"
+		}`
+	}
+	s.terraform.Apply(config("1"))
+	apps := s.onBothRoutes("held")
+	s.has("1", apps...)
+	s.terraform.Write("main.tf", config("2"))
+	s.terraform.OK("apply", "-auto-approve", "-target", "helmbridge_config_map.held")
+	s.has("2", "held-git")
+	s.restartServer()
+	s.delivered()
+	s.hasNow("1", "held-sidecar")
+	output, _ := s.helmbridge("status", "configmap/held")
+	testenv.Contains(s.t, output, "sidecar unconfirmed", "git deployed", "the change is held back")
+	s.quietly(s.terraform.Apply(config("2")))
+	s.hasNow("2", apps...)
+	s.terraform.Converged()
+
+	// A hold is for Terraform's own write, and not for the next writer's.
+	s.terraform.Write("main.tf", config("3"))
+	s.terraform.OK("apply", "-auto-approve", "-target", "helmbridge_config_map.held")
+	s.edit("held", "{tag: edited, hooks: []}")
+	s.hasHad("1 2 edited", "held-sidecar")
+}
+
+// follower is written by Terraform after each change, so the server leaves Terraform's changes to that write.
+func (s *argoScenario) follower() {
+	s.asAdministrator()
+	config := func(values, wait string) string {
+		return publishedValues("owned", values+", hooks = []", untilHealthy) + s.ownApplication("owned", "owned", wait)
+	}
+	s.terraform.Apply(config(`tag = "1"`, untilHealthy))
+	s.hasNow("1", "owned")
+	s.warnsOnce(s.terraform.Apply(config(`tag = "2", pin = "x"`, "")), "Application argocd/owned: failed", "does not render")
+	s.quietly(s.terraform.Apply(config(`tag = "3", deployments = [{ name = "web" }]`, untilSynced)))
+	s.hasNow("3", "owned")
+	s.finishDeployment("owned-web", false)
+	testenv.Contains(s.t, s.applyFails(config(`tag = "4", deployments = [{ name = "web" }]`, untilHealthy)),
+		"Error: Application argocd/owned: failed", "Deployment default/owned-web")
+	s.edit("owned", "{tag: edited, hooks: [], deployments: [{name: web}]}")
+	s.hasHad("1 3 4 edited", "owned")
+}
+
+// generatePaths names paths that do not cover the values, so Argo CD moves its old render to each new commit.
+func (s *argoScenario) generatePaths() {
+	s.terraform.Apply(publishedValues("paths", `tag = "1"`))
+	s.Submit(s.t, "", strings.NewReplacer(
+		s.classicChart(), fmt.Sprintf("repoURL: %q, path: charts/app", s.git),
+		"namespace: argocd}", "namespace: argocd, annotations: {argocd.argoproj.io/manifest-generate-paths: .}}",
+	).Replace(argoApplication("paths", s.readingByGit("paths"))))
+	s.deployed("paths", "1")
+	s.quietly(s.terraform.Apply(publishedValues("paths", `tag = "2"`, untilSynced)))
+	s.hasNow("2", "paths")
+	s.edit("paths", "tag: edited")
+	s.deployed("paths", "edited")
+}
+
+// namespaces has a namesake in Argo CD's own namespace, whose render must stay.
 func (s *argoScenario) namespaces() {
-	provider := func(arguments string) {
-		s.terraform.Write("provider.tf", "provider \"helmbridge\" { argocd = { "+arguments+" } }")
-	}
-	provider(`application_namespaces = ["team-*"]`)
-	s.terraform.Apply(publishedValues("teams", `tag = "1", hooks = []`))
+	s.asAdministrator()
+	s.configure(`application_namespaces = ["team-*"]`)
+	s.terraform.Apply(tagged("teams", "1"))
 	s.Submit(s.t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: team-a}}")
 	s.Submit(s.t, "team-a", argoApplication("tenant", s.reading("teams")))
+	s.Submit(s.t, "", argoApplication("tenant", argoSpec("default", "source: "+pluginSource(s.classicChart(), "- inline: {}", ""), syncManual)))
+	s.await("tenant", "is compared", func() bool { return s.is("tenant", "OutOfSync") })
 	s.apps = s.Applications(s.t, "team-a")
 	s.has("1", "tenant")
-	s.quietly(s.terraform.Apply(publishedValues("teams", `tag = "2", hooks = []`)))
-	s.has("2", "tenant")
+	s.quietly(s.terraform.Apply(tagged("teams", "2", untilSynced)))
+	s.hasNow("2", "tenant")
+	if len(s.renders("tenant")) != 1 {
+		s.t.Error("the namesake lost its render")
+	}
 
-	provider(`namespace = "gitops"`)
-	third := publishedValues("teams", `tag = "3", hooks = []`)
-	s.warnsOnce(s.terraform.Apply(third), "Argo CD is in another namespace", "there are Applications in team-a")
-	provider(`application_namespaces = ["team-a"]`)
+	s.configure("")
+	third := tagged("teams", "3")
+	s.warnsOnce(s.terraform.Apply(third), "Argo CD is in another namespace", "team-a/tenant reads the object")
+	s.configure(`application_namespaces = ["team-a"]`)
 	s.quietly(s.terraform.Apply(third))
 	s.has("3", "tenant")
+	testenv.Check(s.t, s.apps.API.Delete(s.t.Context(), "tenant", metav1.DeleteOptions{}))
 }
 
-func (s *argoScenario) hydrator() {
-	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDCommitServer))
-	repository := gitRepository(s.t, map[string]string{"secret.yaml": testenv.ReadEncrypted(s.t, "age.yaml")})
-	hydrated := func(name, sources string) string {
-		dry := pluginSource(fmt.Sprintf("repoURL: %q, targetRevision: HEAD, path: charts/app", repository), sources, "")
-		hydrator := fmt.Sprintf("sourceHydrator: {drySource: %s, syncSource: {targetBranch: %s, path: out}}", dry, name)
-		return argoApplication(name, argoSpec("default", hydrator, syncAuto))
-	}
-	s.terraform.Apply(publishedValues("hydrated", `tag = "1", hooks = []`))
-	s.Submit(s.t, "", hydrated("hydrated", "- configMap: {name: hydrated}")+hydrated("hydrated-secret", "- file: secrets:///secret.yaml"))
-	s.has("1", "hydrated")
-	s.await("hydrated-secret", "is refused", func() bool {
-		return strings.Contains(fmt.Sprint(testenv.Field(s.apps.Get("hydrated-secret"), "status")), "sourceHydrator would commit its content to Git")
-	})
-	history := testenv.Must(exec.Command("git", "-C", strings.TrimPrefix(repository, "file://"), "log", "--all", "--patch").Output())(s.t)
-	if !strings.Contains(string(history), "out/manifest.yaml") || strings.Contains(string(history), "CANARY") {
-		s.t.Errorf("the repository holds:\n%s", history)
-	}
-	s.warnsOnce(s.terraform.Apply(publishedValues("hydrated", `tag = "2", hooks = []`)), "argocd/hydrated", "The change arrives with the next commit")
-
-	// The warning is true: not even a hard request hydrates the same commit again.
-	s.apps.Merge("hydrated", "{metadata: {annotations: {argocd.argoproj.io/hydrate: hard}}, status: {sourceHydrator: {currentOperation: {message: before}}}}")
-	s.await("hydrated", "is hydrated again", func() bool {
-		operation, _ := testenv.Field(s.apps.Get("hydrated"), "status.sourceHydrator.currentOperation").(map[string]any)
-		return operation["phase"] == "Hydrated" && operation["message"] != "before"
-	})
-	after := testenv.Must(exec.Command("git", "-C", strings.TrimPrefix(repository, "file://"), "show", "hydrated:out/manifest.yaml").Output())(s.t)
-	testenv.Contains(s.t, string(after), `tag: "1"`)
+func (s *argoScenario) firstApply() {
+	s.Submit(s.t, "", argoApplication("pair-sidecar", s.reading("first", "second"))+argoApplication("pair-git", s.readingByGit("first", "second")))
+	s.reports("pair-sidecar", "does not exist")
+	s.reports("pair-git", "failed to get git client")
+	s.quietly(s.terraform.Apply(publishedValues("first", "hooks = []") +
+		publishedValues("second", `tag = "1"`, untilSynced, "depends_on = [helmbridge_config_map.first]")))
+	s.terraform.Converged()
+	s.hasNow("1", "pair-sidecar", "pair-git")
 }
 
 // noKind has a document that Argo CD would print whole, since it cannot parse it.
@@ -144,7 +325,7 @@ func (s *argoScenario) noKind() {
 	s.Submit(s.t, "", argoApplication("no-kind", argoSpec("default", "source: "+source, syncAuto)))
 	s.has("1", "no-kind")
 	output := s.terraform.Apply(secret(`lost = "CANARY-lost"`))
-	s.warnsOnce(output, "argocd/no-kind did not render", "it has no kind")
+	s.warnsOnce(output, "argocd/no-kind: failed", "it has no kind")
 	shown := output + fmt.Sprint(s.apps.Get("no-kind"))
 	for _, component := range []string{testenv.ArgoCDSidecar, testenv.ArgoCDRepoServer, testenv.ArgoCDController} {
 		shown += string(testenv.Must(os.ReadFile(s.LogFile(component)))(s.t))
@@ -154,83 +335,61 @@ func (s *argoScenario) noKind() {
 	}
 }
 
-func (s *argoScenario) firstApply() {
-	spec := s.reading("first", "second")
-	names := []string{"both", "both-set", "both-hard"}
-	s.Submit(s.t, "", argoApplication(names[0], spec)+argoApplicationSet(names[1], spec)+hardRefreshedApplication(names[2], spec))
-	for _, name := range names {
-		s.reports(name, "does not exist")
+// example deploys examples/argocd-values with the public chart that it names.
+func (s *argoScenario) example() {
+	if os.Getenv(realcharts.Env) == "" {
+		s.t.Skip("set " + realcharts.Env + " to the folders of the public charts")
 	}
-	s.quietly(s.terraform.Apply(publishedValues("first", "hooks = []") + publishedValues("second", `tag = "1"`, "depends_on = [helmbridge_config_map.first]")))
+	all := testenv.Must(realcharts.Find())(s.t)
+	i := slices.IndexFunc(all, func(dir string) bool { return filepath.Base(dir) == "prometheus-pushgateway" })
+	if i < 0 {
+		s.t.Fatalf("%s has no chart prometheus-pushgateway", realcharts.Env)
+	}
+	charts := testenv.Must(chartserver.NewRepository(chartserver.Options{}, all[i]))(s.t)
+	defer charts.Close()
+	gitops := gitRepository(s.t, map[string]string{"prod/pushgateway.yaml": shippedExample(s.t, "argocd-values/prod/pushgateway.yaml")})
+	s.terraform.Write("versions.tf", "")
+	main := shippedExample(s.t, "argocd-values/main.tf")
+	s.warnsOnce(s.terraform.Apply(main), "No Application consumes the change")
+	s.Submit(s.t, "", strings.NewReplacer(
+		"https://prometheus-community.github.io/helm-charts", charts.URL,
+		"https://git.example/gitops.git", gitops,
+		"http://helmbridge.argocd.svc", s.server.URL,
+	).Replace(shippedExample(s.t, "argocd-values/application.yaml")))
+
+	// The name and the replicas come from Git, and the argument from the ConfigMap.
+	runsWith := func(host string) bool {
+		d := s.deployment("pushgateway")
+		return d != nil && *d.Spec.Replicas == 2 && slices.Contains(d.Spec.Template.Spec.Containers[0].Args, "--web.external-url=https://"+host)
+	}
+	s.await("pushgateway", "is deployed", func() bool { return runsWith("push.example") })
+
+	s.terraform.Write("terraform.tfvars", `hostname = "applied.example"`)
+	s.quietly(s.terraform.Apply(main))
+	if !runsWith("applied.example") {
+		s.t.Errorf("the apply ended before the workload changed: %v", s.deployment("pushgateway").Spec.Template.Spec.Containers)
+	}
 	s.terraform.Converged()
-	s.has("1", names...)
+
+	s.edit("pushgateway-prod", "extraArgs: [--web.external-url=https://edited.example]")
+	s.await("pushgateway", "has the edit", func() bool { return runsWith("edited.example") })
 }
 
-// fewestPermissions has no watch, no ApplicationSets and no AppProjects.
-func (s *argoScenario) fewestPermissions() {
-	rule := rbacv1.PolicyRule{APIGroups: []string{"argoproj.io"}, Resources: []string{"applications"}, Verbs: []string{"get", "list", "patch"}}
-	token := s.Account(s.t, "argocd", rule)
-	s.Submit(s.t, "helm-values", `
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: writer}, rules: [{apiGroups: [""], resources: [configmaps], verbs: ["*"]}]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: writer}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: writer}
-subjects: [{kind: Group, name: "system:serviceaccounts:argocd"}]`)
-	s.terraform.Env = append(s.terraform.Env, "KUBE_CONFIG_PATH="+s.KubeconfigFor(s.t, token))
-	s.quietly(s.terraform.Apply(publishedValues("least", `tag = "1"`)))
-	spec := s.reading("least")
-	s.Submit(s.t, "", argoApplication("least", spec)+argoApplicationSet("least-set", spec))
-	s.deployed("least", "1")
-	s.deployed("least-set", "1")
-	s.warnsOnce(s.terraform.Apply(publishedValues("least", `tag = "2"`, `wait_for = "synced"`)),
-		"argocd/least-set", "{apiGroups: [argoproj.io], resources: [applicationsets], verbs: [get, patch]}")
-	s.hasNow("2", "least", "least-set")
-	s.deployed("least-set", "2")
-	s.terraform.Converged()
-}
+// expiredCommit rolls back in Argo CD to a commit that neither the server nor the repo-server has any more.
+func (s *argoScenario) expiredCommit() {
+	s.terraform.Apply(publishedValues("expired", `tag = "1", hooks = []`))
+	oldCommit := ""
+	testenv.Eventually(s.t, "the ConfigMap is served", func() bool {
+		oldCommit = s.server.Head(s.t.Context(), "default", "expired")
+		return oldCommit != ""
+	})
+	s.terraform.Apply(publishedValues("expired", `tag = "2", hooks = []`))
+	s.restartServer()
+	s.Submit(s.t, "", argoApplication("expired", s.readingByGit("expired")))
+	s.has("2", "expired")
 
-func (s *argoScenario) runningHook() {
-	s.terraform.Apply(publishedValues("hook", `tag = "1", hooks = [], deployments = [{ name = "migration", hook = "pre-upgrade" }]`))
-	s.Submit(s.t, "", argoApplication("hook", s.reading("hook"))+hardRefreshedApplication("hook-hard", s.reading("hook")))
-	for _, name := range []string{"hook", "hook-hard"} {
-		s.await(name, "runs its hook", func() bool { return s.deployment(name+"-migration") != nil })
-	}
-	second := publishedValues("hook", `tag = "2", hooks = []`)
-	s.warnsOnce(s.terraform.Apply(second), "not refreshed for Application argocd/hook-hard", "a sync of it is still running")
-	token := s.apps.Token("hook")
-	s.finishDeployment("hook-migration", true)
-	s.finishDeployment("hook-hard-migration", true)
-	s.has("2", "hook")
-	s.has("1", "hook-hard")
-	s.quietly(s.terraform.Apply(second))
-	s.has("2", "hook-hard")
-	s.terraform.Converged()
-	if s.apps.Token("hook") != token {
-		s.t.Error("the second apply refreshed what was done")
-	}
-}
-
-func (s *argoScenario) noAnswer() {
-	s.terraform.Apply(publishedValues("unanswered", `tag = "1"`))
-	s.Submit(s.t, "", hardRefreshedApplication("unanswered", s.reading("unanswered")))
-	s.deployed("unanswered", "1")
-	record := func() string {
-		app := s.apps.Get("unanswered")
-		return fmt.Sprint(testenv.Field(app, "status.operationState.finishedAt"), testenv.Field(app, "status.operationState.syncResult.resources"))
-	}
-	before := record()
-	s.StopComponent(testenv.ArgoCDController)
-	s.terraform.Write("provider.tf", `provider "helmbridge" { argocd = { timeout = 5 } }`)
-	second := publishedValues("unanswered", `tag = "2"`)
-	s.warnsOnce(s.terraform.Apply(second), "application controller did not answer in time")
-	if after := record(); after != before {
-		s.t.Errorf("the last sync was\n%s\nand is now\n%s", before, after)
-	}
-	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDController))
-	s.deployed("unanswered", "2")
-	s.terraform.Write("provider.tf", "")
-	s.quietly(s.terraform.Apply(second))
-	s.terraform.Converged()
+	s.apps.Merge("expired", fmt.Sprintf("{spec: {syncPolicy: null}, operation: {sync: {revisions: [6.7.1, %q]}}}", oldCommit))
+	s.await("expired", "fails to roll back", func() bool { return testenv.Field(s.apps.Get("expired"), "status.operationState.phase") == "Error" })
+	testenv.Contains(s.t, fmt.Sprint(testenv.Field(s.apps.Get("expired"), "status.operationState.message")), "helmbridge does not have the commit")
+	s.hasNow("2", "expired")
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -18,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/realcharts"
@@ -29,38 +29,21 @@ func TestArgoCDPreview(t *testing.T) {
 	if testenv.RerunIsolated(t) {
 		return
 	}
-	argo := startArgoCD(t)
-	options := testenv.ServerOptions{ArgoCDNamespace: "argocd", ValuesNamespace: "helm-values", Values: "gitProjects: [default]"}
-	server := testenv.NewServer(t, argo.Cluster, options)
-	testenv.Check(t, server.Start(t.Context(), testenv.ServerWatches, testenv.ServerAnnounced))
-	with := func(scenario func(previewScenario)) func(*argoScenario) {
-		return func(s *argoScenario) {
-			s.terraform.Write("provider.tf", `provider "helmbridge" { argocd = { preview = "enforce", values_server = true, timeout = 300 } }`)
-			scenario(previewScenario{s, server})
-		}
-	}
-	argo.run(t, []namedScenario{
-		{"own-chart", with(previewScenario.ownChart)},
-		{"native-sources", with(previewScenario.nativeSources)},
-		{"status", with(previewScenario.status)},
-		{"real-charts", with(previewScenario.realCharts)},
+	startArgoCD(t).run(t, []namedScenario{
+		{"own-chart", (*argoScenario).ownChart},
+		{"native-sources", (*argoScenario).nativeSources},
+		{"status", (*argoScenario).status},
+		{"real-charts", (*argoScenario).realCharts},
 	})
 }
 
-type previewScenario struct {
-	*argoScenario
-	server *testenv.Server
-}
-
-const prunesInBackground = "{automated: {prune: true}, syncOptions: [PrunePropagationPolicy=background]}"
-
-func (s previewScenario) ownChart() {
+func (s *argoScenario) ownChart() {
 	s.predictsChanges("own", []string{previewChart},
 		`logLevel = "info", tls = { generate = true }`,
 		`logLevel = "debug", tls = { generate = true }, service = { enabled = true }, settings = { enabled = false }`)
 }
 
-func (s previewScenario) realCharts() {
+func (s *argoScenario) realCharts() {
 	if os.Getenv(realcharts.Env) == "" {
 		s.t.Skip("set " + realcharts.Env + " to the folders of the public charts")
 	}
@@ -85,9 +68,10 @@ func (s previewScenario) realCharts() {
 }
 
 // predictsChanges deploys each chart over both routes with the old values, and compares the preview of the new ones with the apply.
-func (s previewScenario) predictsChanges(name string, charts []string, old, next string) {
+func (s *argoScenario) predictsChanges(name string, charts []string, old, next string) {
 	repo := testenv.Must(chartserver.NewRepository(chartserver.Options{}, charts...))(s.t)
 	defer repo.Close()
+	s.configure(`preview = "enforce", timeout = 300`)
 	config := func(values string) string { return publishedValues(name, values, `wait_for = "synced"`) }
 	s.terraform.Apply(config(old))
 	var apps []string
@@ -135,7 +119,7 @@ func (s previewScenario) predictsChanges(name string, charts []string, old, next
 	if predicted := previewedObjects(plan); !slices.Equal(predicted, changed) || len(changed) == 0 || len(changed) >= len(after) && len(charts) > 1 {
 		s.t.Errorf("the preview lists\n%s\nbut these changed:\n%s\n%s", strings.Join(predicted, "\n"), strings.Join(changed, "\n"), plan)
 	}
-	testenv.Contains(s.t, testenv.Must(s.helmbridge("status", "configmap/"+name))(s.t), "git Synced", "sidecar Synced")
+	testenv.Contains(s.t, testenv.Must(s.helmbridge("status", "configmap/"+name))(s.t), "git deployed", "sidecar deployed")
 	s.t.Logf("%d objects changed in %d Applications that had %d, as in:\n%s", len(changed), len(apps), len(before), plan)
 }
 
@@ -158,12 +142,12 @@ func previewedObjects(plan string) []string {
 
 // deployedVersions waits for each Application's sync, and returns the resourceVersion of each object that it deployed.
 // This cluster has no controllers, so nothing but Argo CD changes those.
-func (s previewScenario) deployedVersions(apps []string) map[string]string {
+func (s *argoScenario) deployedVersions(apps []string) map[string]string {
 	versions := map[string]string{}
 	for _, name := range apps {
 		s.await(name, "is Synced", func() bool { return s.is(name, "Synced") })
 		var app argocd.Application
-		testenv.Check(s.t, kube.Decode(s.apps.Get(name), &app))
+		testenv.Check(s.t, json.Unmarshal(testenv.Must(s.apps.Get(name).MarshalJSON())(s.t), &app))
 		for _, r := range app.Status.Resources {
 			resource, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Group: r.Group, Version: r.Version, Kind: r.Kind})
 			live, err := s.Dynamic.Resource(resource).Namespace(r.Namespace).Get(s.t.Context(), r.Name, metav1.GetOptions{})

@@ -24,6 +24,7 @@ func TestArgoCDRendering(t *testing.T) {
 }
 
 func (s *argoScenario) helm4Patched() {
+	s.asAdministrator()
 	repository := gitRepository(s.t, map[string]string{
 		"new/Chart.yaml":       "{apiVersion: v2, name: new, version: 1.0.0}",
 		"new/templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: helm4\ndata:\n  values: {{ mustToYaml .Values | quote }}\n",
@@ -77,6 +78,7 @@ func (s *argoScenario) partOfRepository() {
 }
 
 func (s *argoScenario) rootApplication() {
+	s.asAdministrator()
 	child := argoApplication("child", argoSpec("default", "source: "+pluginSource(s.classicChart(), "- inline: {tag: child}", ""), syncAuto))
 	s.terraform.Apply(fmt.Sprintf(`resource "helmbridge_application" "root" {
 		  name        = "root"

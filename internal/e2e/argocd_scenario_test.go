@@ -4,14 +4,19 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -24,7 +29,8 @@ func (a *argoCD) run(t *testing.T, scenarios []namedScenario) {
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			scenario := &argoScenario{a, t, testenv.NewProject(t), a.Applications(t, "argocd")}
-			scenario.terraform.Env = append(scenario.terraform.Env, "KUBE_CONFIG_PATH="+a.Kubeconfig)
+			scenario.terraform.Env = append(scenario.terraform.Env, "KUBE_CONFIG_PATH="+a.restricted)
+			defer scenario.removeApplications()
 			s.run(scenario)
 		})
 	}
@@ -41,6 +47,8 @@ const (
 	syncAuto   = "{automated: {prune: true}}"
 	syncHeal   = "{automated: {prune: true, selfHeal: true}}"
 	syncManual = "{}"
+	// prunesInBackground needs no garbage collector.
+	prunesInBackground = "{automated: {prune: true}, syncOptions: [PrunePropagationPolicy=background]}"
 )
 
 func (s *argoScenario) classicChart() string {
@@ -58,14 +66,6 @@ func argoSpec(project, source, policy string) string {
 
 func argoApplication(name, spec string) string {
 	return fmt.Sprintf("---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: argocd}\nspec: %s\n", name, spec)
-}
-
-// hardRefreshedApplication has its own plugin.env and looks applied by kubectl, so that no token can stay in it.
-func hardRefreshedApplication(name, spec string) string {
-	return strings.NewReplacer(
-		"namespace: argocd}", "namespace: argocd, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{}'}}",
-		"plugin: {", "plugin: {env: [{name: A, value: b}], ",
-	).Replace(argoApplication(name, spec))
 }
 
 func argoApplicationSet(name, spec string) string {
@@ -132,7 +132,7 @@ func (s *argoScenario) reports(name, message string) {
 func (s *argoScenario) quietly(output string) {
 	s.t.Helper()
 	if strings.Contains(output, "Warning") {
-		s.t.Error(output)
+		s.t.Errorf("the apply was not silent:\n%s", output)
 	}
 }
 
@@ -148,8 +148,7 @@ func (s *argoScenario) reading(names ...string) string {
 	for _, name := range names {
 		sources += fmt.Sprintf("- configMap: {name: '%s'}\n", name)
 	}
-	const policy = "{automated: {prune: true}, syncOptions: [PrunePropagationPolicy=background]}"
-	return argoSpec("default", "source: "+pluginSource(s.classicChart(), sources, ""), policy)
+	return argoSpec("default", "source: "+pluginSource(s.classicChart(), sources, ""), prunesInBackground)
 }
 
 // has waits until the workload has the tag, and the Application is Synced.
@@ -166,11 +165,120 @@ func (s *argoScenario) applyFails(main string) string {
 	return s.terraform.Fails("apply", "-auto-approve")
 }
 
-// warnsOnce checks that the output has one warning, with these phrases and without Argo CD's wrappers.
+// warnsOnce checks that the apply itself, after its plan, gave one warning, with these phrases and without Argo CD's wrappers.
 func (s *argoScenario) warnsOnce(output string, phrases ...string) {
 	s.t.Helper()
+	output = afterPlan(output)
 	testenv.Contains(s.t, output, phrases...)
 	if strings.Count(output, "Warning: ") != 1 || strings.Contains(testenv.Unwrap(output), "rpc error") {
 		s.t.Errorf("want one plain warning in:\n%s", output)
 	}
+}
+
+var firstWrite = regexp.MustCompile(`: (Creating|Modifying|Destroying)\.\.\.`)
+
+func afterPlan(output string) string {
+	if at := firstWrite.FindStringIndex(output); at != nil {
+		return output[at[0]:]
+	}
+	return output
+}
+
+// asAdministrator is for the resources that write into Argo CD's namespace.
+func (s *argoScenario) asAdministrator() {
+	s.terraform.Env = append(s.terraform.Env, "KUBE_CONFIG_PATH="+s.Kubeconfig)
+}
+
+func (s *argoScenario) configure(argocdArguments string) {
+	s.terraform.Write("provider.tf", "provider \"helmbridge\" { argocd = { "+argocdArguments+" } }")
+}
+
+// removeApplications spares the later scenarios the work that those of this one would cause.
+func (s *argoScenario) removeApplications() {
+	for _, resource := range []string{"applicationsets", "applications"} {
+		all := s.Dynamic.Resource(testenv.ArgoCDResource(resource)).Namespace("argocd")
+		testenv.Check(s.t, all.DeleteCollection(s.t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	}
+}
+
+// readingByGit is the spec of an automated Application that reads these ConfigMaps from the server.
+func (s *argoScenario) readingByGit(names ...string) string {
+	var files, refs []string
+	for i, name := range names {
+		files = append(files, fmt.Sprintf("$infra%d/values.yaml", i))
+		refs = append(refs, fmt.Sprintf("{repoURL: %q, ref: infra%d}", s.server.Repository("default", name), i))
+	}
+	sources := fmt.Sprintf("sources: [{%s, helm: {valueFiles: [%s]}}, %s]", s.classicChart(), strings.Join(files, ", "), strings.Join(refs, ", "))
+	return argoSpec("default", sources, prunesInBackground)
+}
+
+// onBothRoutes creates NAME-git and NAME-sidecar, which read the ConfigMap NAME. edits are pairs of old and new text in their manifests.
+func (s *argoScenario) onBothRoutes(name string, edits ...string) []string {
+	s.t.Helper()
+	manifests := argoApplication(name+"-git", s.readingByGit(name)) + argoApplication(name+"-sidecar", s.reading(name))
+	s.Submit(s.t, "", strings.NewReplacer(edits...).Replace(manifests))
+	return []string{name + "-git", name + "-sidecar"}
+}
+
+// tagged is a ConfigMap whose values have a tag and no hooks.
+func tagged(name, tag string, more ...string) string {
+	return publishedValues(name, fmt.Sprintf("tag = %q, hooks = []", tag), more...)
+}
+
+const (
+	untilRendered = `wait_for = "rendered"`
+	untilSynced   = `wait_for = "synced"`
+	untilHealthy  = `wait_for = "healthy"`
+)
+
+// edit writes a granted ConfigMap behind Terraform's back, as kubectl does.
+func (s *argoScenario) edit(name, values string) {
+	s.t.Helper()
+	putConfigMap(s.t, s.Cluster, "helm-values", name, values, "default")
+}
+
+func (s *argoScenario) syncs(app string) int64 {
+	history, _ := testenv.Field(s.apps.Get(app), "status.history").([]any)
+	if len(history) == 0 {
+		return 0
+	}
+	last, _ := history[len(history)-1].(map[string]any)
+	id, _ := last["id"].(int64)
+	return id + 1
+}
+
+func (s *argoScenario) record() *argocd.Record {
+	return testenv.Must(argocd.ReadRecord(s.t.Context(), kubeClient(s.Cluster), "helm-values"))(s.t)
+}
+
+// delivered waits until the server has seen all that was written so far, and no Application waits.
+func (s *argoScenario) delivered() {
+	s.t.Helper()
+	s.edit("sentinel", testenv.RandomName()+": 1")
+	id := kube.ID{Kind: kube.ConfigMap, Namespace: "helm-values", Name: "sentinel"}
+	sentinel := testenv.Must(kubeClient(s.Cluster).Get(s.t.Context(), id))(s.t)
+	testenv.Eventually(s.t, "all is delivered", func() bool {
+		record := s.record()
+		return record.HasSeen(id, sentinel) && len(record.Waiting) == 0
+	})
+}
+
+// renders returns the keys of an Application's renders in Redis.
+func (s *argoScenario) renders(app string) []string {
+	client := redis.NewClient(&redis.Options{Addr: s.Redis, Password: testenv.RedisPassword})
+	defer client.Close()
+	return testenv.Must(client.Keys(s.t.Context(), "mfst|*|"+app+"|*").Result())(s.t)
+}
+
+// helmbridge runs the command line on the scenario's cluster, and returns its standard output.
+func (s *argoScenario) helmbridge(args ...string) (string, error) {
+	command := exec.CommandContext(s.t.Context(), testenv.SharedInstallation(s.t).Binary, args...)
+	command.Env = []string{"KUBECONFIG=" + s.Kubeconfig, "HELMBRIDGE_CACHE_DIR="}
+	var messages strings.Builder
+	command.Stderr = &messages
+	output, err := command.Output()
+	if err != nil {
+		err = fmt.Errorf("helmbridge %s: %w\n%s%s", args[0], err, output, &messages)
+	}
+	return string(output), err
 }

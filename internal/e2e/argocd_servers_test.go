@@ -10,14 +10,21 @@ import (
 	"strings"
 	"testing"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
 
-// argoCD is a running Argo CD with the sidecar, and the chart in testdata in each kind of repository.
+// argoCD is a running Argo CD with the sidecar and the server, and the chart in testdata in each kind of repository.
 type argoCD struct {
 	*testenv.ArgoCD
 	classic, registry, git string
+	server                 *testenv.Server
+	// restricted is a kubeconfig with exactly the rules that the manual lists for Terraform.
+	restricted string
+	workloads  *workloadLog
 }
 
 const argoCDRegistry = `
@@ -33,7 +40,26 @@ func startArgoCD(t *testing.T, env ...string) *argoCD {
 	a.Submit(t, "argocd", fmt.Sprintf(argoCDRegistry, a.registry))
 	a.Submit(t, "argocd", shippedExample(t, "argocd-applicationset/cluster.yaml"))
 	testenv.WriteFiles(t, a.KeysDir, map[string]string{"default.age": testenv.ReadEncrypted(t, "age1.key"), "other.age": testenv.ReadEncrypted(t, "age2.key")})
+	a.workloads = watchWorkloads(t, a.Cluster)
+	a.restricted = a.KubeconfigFor(t, a.terraformAccount(t))
+	a.server = testenv.NewServer(t, a.Cluster, testenv.ServerOptions{
+		ArgoCDNamespace: "argocd", ValuesNamespace: "helm-values",
+		Values: "{gitProjects: [default], applicationNamespaces: [team-*], sidecar: {enabled: true}}",
+	})
+	testenv.Check(t, a.server.Start(t.Context(), testenv.ServerWatches, testenv.ServerAnnounced))
 	return a
+}
+
+// terraformAccount returns the token of an account that has the Roles of examples/permissions.
+func (a *argoCD) terraformAccount(t *testing.T) string {
+	a.Submit(t, "", shippedExample(t, "permissions/terraform.yaml"))
+	a.Submit(t, "default", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: terraform}}")
+	for _, namespace := range []string{"argocd", "helm-values"} {
+		a.Submit(t, namespace, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: terraform},
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: terraform}, subjects: [{kind: ServiceAccount, name: terraform, namespace: default}]}`)
+	}
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
+	return testenv.Must(a.Client.CoreV1().ServiceAccounts("default").CreateToken(t.Context(), "terraform", request, metav1.CreateOptions{}))(t).Status.Token
 }
 
 func (a *argoCD) serveCharts(t *testing.T) {

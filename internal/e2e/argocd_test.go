@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,7 +15,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
-// TestArgoCD runs against a real Argo CD. Its scenarios take turns, so that they do not disturb the timings.
+// TestArgoCD runs against a real Argo CD.
 func TestArgoCD(t *testing.T) {
 	if testenv.RerunIsolated(t) {
 		return
@@ -24,7 +23,6 @@ func TestArgoCD(t *testing.T) {
 	startArgoCD(t).run(t, []namedScenario{
 		{"parity", (*argoScenario).parity},
 		{"refresh", (*argoScenario).refresh},
-		{"timings", (*argoScenario).timings},
 		{"denied", (*argoScenario).denied},
 		{"sops", (*argoScenario).sops},
 		{"native", (*argoScenario).native},
@@ -71,8 +69,6 @@ func (s *argoScenario) refresh() {
 	}
 	manifests["set"] = argoApplicationSet("set", argoSpec("default", one, syncAuto))
 	manifests["set-healing"] = argoApplicationSet("set-healing", argoSpec("default", one, syncHeal))
-	manifests["hard"] = hardRefreshedApplication("hard", argoSpec("default", one, syncAuto))
-	manifests["hard-healing"] = hardRefreshedApplication("hard-healing", argoSpec("default", one, syncHeal))
 	children := gitRepository(s.t, map[string]string{"apps/all.yaml": argoApplication("child", argoSpec("default", one, syncAuto)) +
 		argoApplicationSet("child-set", argoSpec("default", one, syncAuto)) +
 		argoApplication("child-several", argoSpec("default", several, syncHeal)) +
@@ -94,7 +90,7 @@ func (s *argoScenario) refresh() {
 	}
 	testenv.Contains(s.t, s.live("git").Data["values"], `"fromGit":true`)
 	for _, step := range []struct{ tag, manual string }{{"2", "OutOfSync"}, {"1", "Synced"}} {
-		s.quietly(s.terraform.Apply(publishedTag("refresh", step.tag)))
+		s.warnsOnce(s.terraform.Apply(publishedTag("refresh", step.tag)), "argocd/manual and 1 more: waits for a person")
 		for _, name := range automated {
 			s.deployed(name, step.tag)
 		}
@@ -108,50 +104,13 @@ func (s *argoScenario) refresh() {
 	}
 	s.await("parent", "stays Synced", func() bool { return s.is("parent", "Synced") })
 
-	// A change that alters no manifest starts no sync, and leaves the record of the last.
-	last := func() string { return fmt.Sprint(testenv.Field(s.apps.Get("hard"), "status.operationState")) }
+	// Another project's grant is no change for these.
+	last := func() string { return fmt.Sprint(testenv.Field(s.apps.Get("classic"), "status.operationState")) }
 	before := last()
-	s.quietly(s.terraform.Apply(publishedTag("refresh", "1", "other")))
+	s.terraform.Apply(publishedTag("refresh", "1", "other"))
 	if after := last(); after != before {
 		s.t.Errorf("the last sync was\n%s\nand is now\n%s", before, after)
 	}
-}
-
-func (s *argoScenario) timings() {
-	s.logTimes("token", "[]", argoApplication)
-	s.logTimes("template-token", "[]", argoApplicationSet)
-	s.logTimes("hard-refresh", "[]", hardRefreshedApplication)
-	s.logTimes("token-and-hook", "[pre-upgrade]", argoApplication)
-	s.logTimes("template-token-and-hook", "[pre-upgrade]", argoApplicationSet)
-	s.logTimes("hard-refresh-and-hook", "[pre-upgrade]", hardRefreshedApplication)
-}
-
-// logTimes measures from the write of a ConfigMap until the workload has changed and the Application is Synced.
-func (s *argoScenario) logTimes(name, hooks string, manifest func(name, spec string) string) {
-	synced := func(tag string) {
-		s.await(name, "has "+tag, func() bool { return s.live(name).Data["tag"] == tag && s.is(name, "Synced") })
-	}
-	s.terraform.Apply(publishedTag(name, "0"))
-	sources := fmt.Sprintf("[{configMap: {name: %s}}, {inline: {hooks: %s}}]", name, hooks)
-	s.Submit(s.t, "", manifest(name, argoSpec("default", "source: "+pluginSource(s.classicChart(), sources, ""), syncAuto)))
-	synced("0")
-	var samples []time.Duration
-	for i := range 7 {
-		tag := fmt.Sprint("sample-", i)
-		s.terraform.Write("main.tf", publishedTag(name, tag))
-		apply := s.terraform.Command(s.t.Context(), "apply", "-auto-approve")
-		testenv.Check(s.t, apply.Start())
-		testenv.Eventually(s.t, "the ConfigMap is written", func() bool {
-			published := testenv.Must(s.Client.CoreV1().ConfigMaps("helm-values").Get(s.t.Context(), name, metav1.GetOptions{}))(s.t)
-			return strings.Contains(published.Data["values.yaml"], tag)
-		})
-		written := time.Now()
-		synced(tag)
-		samples = append(samples, time.Since(written).Round(10*time.Millisecond))
-		testenv.Check(s.t, apply.Wait())
-	}
-	slices.Sort(samples)
-	s.t.Logf("%s, from the write to Synced: %v", name, samples)
 }
 
 func (s *argoScenario) denied() {
@@ -178,15 +137,15 @@ func (s *argoScenario) sops() {
 	}
 	publish("age.yaml")
 	spec := argoSpec("default", "source: "+pluginSource(s.classicChart(), "- {configMap: {name: sealed}, decrypt: sops}", ""), syncHeal)
-	s.Submit(s.t, "", argoApplication("sealed", spec)+argoApplicationSet("sealed-set", spec)+hardRefreshedApplication("sealed-hard", spec))
+	s.Submit(s.t, "", argoApplication("sealed", spec)+argoApplicationSet("sealed-set", spec))
 	before := map[string]string{}
-	for _, name := range []string{"sealed", "sealed-set", "sealed-hard"} {
+	for _, name := range []string{"sealed", "sealed-set"} {
 		s.deployed(name, "none")
 		testenv.Contains(s.t, s.live(name).Data["values"], "CANARY-sops-7f3a9c")
 		before[name] = s.live(name).ResourceVersion
 	}
 	// Only the project "other" has this file's key.
-	testenv.Contains(s.t, publish("age2.yaml"), "did not render", "sealed-set", "only the keys of the project")
+	testenv.Contains(s.t, publish("age2.yaml"), "does not render", "sealed-set", "only the keys of the project")
 	s.reports("sealed", "only the keys of the project")
 	for name, version := range before {
 		if s.live(name).ResourceVersion != version {
@@ -200,6 +159,7 @@ func (s *argoScenario) sops() {
 }
 
 func (s *argoScenario) native() {
+	s.asAdministrator()
 	config := func(delivery, tag, more string) string {
 		return publishedTag("native", tag) + fmt.Sprintf(`resource "helmbridge_application" "app" {
 			name = "native"
@@ -226,8 +186,8 @@ func (s *argoScenario) native() {
 	badName := config("native", "3", `release_name = "a..b"`)
 	lostObject := config("plugin", "3", `extra_manifests = ["{apiVersion: v1, kind: ConfigMap, metadata: {name: lost, namespace: absent}}"]`)
 	for broken, message := range map[string]string{
-		breaksSchema: "values don't meet the specifications of the schema",
-		badName:      "The Application did not sync",
+		breaksSchema: "the specifications of the schema",
+		badName:      "Error: Application argocd/native: failed",
 		lostObject:   `namespaces "absent" not found`,
 	} {
 		s.terraform.Write("main.tf", broken)
@@ -245,6 +205,7 @@ func (s *argoScenario) native() {
 
 // rebuilt makes an Application again with the very source whose render Argo CD has cached.
 func (s *argoScenario) rebuilt() {
+	s.asAdministrator()
 	for _, tag := range []string{"1", "2"} {
 		s.terraform.Apply(publishedTag("rebuilt", tag) + fmt.Sprintf(`resource "helmbridge_application" "app" {
 			name = "rebuilt"
@@ -262,6 +223,7 @@ func (s *argoScenario) rebuilt() {
 }
 
 func (s *argoScenario) noGit() {
+	s.asAdministrator()
 	s.terraform.Write("versions.tf", "")
 	for _, message := range []string{"first", "second", "first"} {
 		s.terraform.Write("terraform.tfvars", fmt.Sprintf("repository = %q\nmessage = %q\n", s.classic, message))
@@ -276,6 +238,7 @@ func (s *argoScenario) noGit() {
 }
 
 func (s *argoScenario) clusterValues() {
+	s.asAdministrator()
 	s.terraform.Write("versions.tf", "")
 	set := shippedExample(s.t, "argocd-applicationset/applicationset.yaml")
 	s.Submit(s.t, "", strings.Replace(set, "https://stefanprodan.github.io/podinfo", s.classic, 1))

@@ -19,20 +19,17 @@ func TestCanaryServer(t *testing.T) {
 	s := newServed(t, w.cluster, w.namespace, "watchSecrets: true")
 	w.configure(fmt.Sprintf("argocd = { namespace = %q, values_server = true }", s.argocd))
 	s.start()
-	s.countRefreshes()
 	s.put("ungranted", canary+"ungranted", "")
 	s.put("foreign", canary+"foreign", "blog")
 	s.putSecret("twin", "pw: "+password+"\n")
 	s.put("twin", "public", "shop")
-	s.addApp("shop", sidecarSource("secret: {name: login}", "secret: {name: twin}"))
+	s.addApp("shop", s.gitSources("twin"))
 	w.apply(`
 		resource "helmbridge_secret" "login" {
 		  name            = "login"
 		  argocd_projects = ["*"]
 		  values_wo       = { pw = var.password }
-		  wait_for        = "synced"
 		}`)
-	s.expect("shop token")
 
 	for _, repository := range []string{"shop/login", "shop/ungranted", "shop/foreign", "blog/foreign", "blog/login", "shop/" + argocd.ServerName} {
 		status, body := s.Get(t.Context(), "/"+repository+".git/info/refs?service=git-upload-pack")
@@ -47,29 +44,16 @@ func TestCanaryServer(t *testing.T) {
 		_, body := s.Get(t.Context(), path)
 		w.search(path, []byte(body))
 	}
-	record := testenv.Must(json.Marshal(w.configMap(argocd.ServerName)))(t)
+	record := testenv.Must(json.Marshal(s.record()))(t)
 	w.search("the record", record)
 	leases := testenv.Must(w.cluster.Client.CoordinationV1().Leases(w.namespace).List(t.Context(), metav1.ListOptions{}))(t)
 	w.search("the Lease", testenv.Must(json.Marshal(leases))(t))
 	w.search("the Application", testenv.Must(s.apps.Get("shop").MarshalJSON())(t))
 
 	// Argo CD's messages can quote a value, whether the render or the download of the chart has failed.
-	s.setStatus(func(app *unstructured.Unstructured) string {
-		if app.GetName() == "shop" {
-			return testenv.StatusBroken(password)
-		}
-		return ""
-	})
-	s.putSecret("twin", "pw: "+canary+"next\n")
-	s.expect("shop token")
-	testenv.Contains(t, s.Log(), "an Application does not render")
-	s.setStatus(func(*unstructured.Unstructured) string {
-		return "conditions: [{type: ComparisonError, message: " + password + "}]"
-	})
-	s.apps.Merge("shop", "{spec: {source: {plugin: {env: null}}}, status: {conditions: null}}")
-	testenv.Eventually(t, "the correction has ended", func() bool {
-		return strings.Contains(s.Log(), `"correction":true`) || strings.Contains(s.Log(), "cannot refresh")
-	})
+	s.apps.Compare(func(*unstructured.Unstructured) string { return testenv.StatusBroken(password) })
+	s.put("twin", "next", "shop")
+	testenv.Eventually(t, "the server has seen the error", func() bool { return strings.Contains(s.Log(), "an Application does not render") })
 	w.search("the log", []byte(s.Log()))
 	for place, context := range w.found {
 		t.Errorf("a secret is in %s:\n%s", place, context)
@@ -77,12 +61,4 @@ func TestCanaryServer(t *testing.T) {
 	if strings.Contains(s.Log(), testenv.ServerPassword) {
 		t.Error("the login is in the log")
 	}
-
-	// With another key the same Secret has another digest, so the record alone cannot confirm a guess.
-	digest := func() string { return s.record()[s.argocd+"/shop"].Digests["Secret/login"] }
-	before := digest()
-	s.Kill()
-	testenv.Check(t, w.cluster.Client.CoreV1().Secrets(w.namespace).Delete(t.Context(), argocd.ServerName, metav1.DeleteOptions{}))
-	s.start()
-	testenv.Eventually(t, "the digest has changed", func() bool { return before != "" && digest() != before })
 }

@@ -24,7 +24,6 @@ func TestPlanWarnsOfWhatIsStillUsed(t *testing.T) {
 	p := newPreviewStage(t, "")
 	published := sharedWithShop("infra", `{ logLevel = "debug" }`)
 	p.Apply(published)
-	p.announceServer()
 	p.addApp("needs", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}"))
 	p.addApp("optional", "shop", p.bySidecar(p.chart(), "{configMap: {name: infra}, optional: true}"))
 	p.addApp("ignores", "shop", byGit(p.chart(), "infra", "valueFiles: [$infra/*.yaml], ignoreMissingValueFiles: true"))

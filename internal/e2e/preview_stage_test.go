@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
@@ -37,6 +35,7 @@ func previewOn(s *stage, settings string, charts ...string) *previewStage {
 		s.cluster.Submit(s.t, s.namespace, fmt.Sprintf(
 			"{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s}, spec: {sourceRepos: [%q]}}", name, repositories))
 	}
+	s.cluster.AnnounceServer(s.t, s.namespace, previewServerURL)
 	p.argoCD(settings)
 	return p
 }
@@ -46,11 +45,6 @@ func (p *previewStage) argoCD(settings string, arguments ...string) {
 	p.configure(append(arguments, fmt.Sprintf("argocd = { namespace = %q, %s }", p.namespace, settings))...)
 }
 
-func (p *previewStage) announceServer() {
-	server := argocd.Server{URL: previewServerURL, GitProjects: []string{"*"}, ValuesNamespace: p.namespace, Holder: "test"}
-	testenv.Check(p.t, server.Announce(p.t.Context(), kube.New(kube.Config{Paths: []string{p.cluster.Kubeconfig}})))
-}
-
 func (p *previewStage) chart() string {
 	return fmt.Sprintf("repoURL: %q, chart: web, targetRevision: 1.0.0", p.repo.URL)
 }
@@ -58,7 +52,8 @@ func (p *previewStage) chart() string {
 func (p *previewStage) addApp(name, project, sources string) {
 	p.t.Helper()
 	p.cluster.Submit(p.t, p.namespace, fmt.Sprintf(
-		"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {project: %s, destination: {namespace: prod}, %s}}",
+		"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {project: %s, syncPolicy: {automated: {}}, "+
+			"destination: {namespace: prod}, %s}}",
 		name, project, sources))
 }
 

@@ -13,7 +13,6 @@ import (
 func TestPreviewListsObjectsAndFields(t *testing.T) {
 	p := newPreviewStage(t, `preview = "warn"`)
 	p.Apply(sharedWithShop("infra", `{ logLevel = "info", oldTypo = 1 }`))
-	p.announceServer()
 	p.addApp("sidecar", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}", "inline: {tls: {generate: true}}"))
 	p.addApp("native", "shop", byGit(p.chart(), "infra", "valueFiles: [$infra/values.yaml], parameters: [{name: logLevel, value: warn}]"))
 	p.addApp("overrides-all", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}",
@@ -135,9 +134,6 @@ func TestRefreshPreviewsItsObjectsTogether(t *testing.T) {
 	testenv.Contains(t, p.refused("apply -auto-approve", late), "Error: The refresh for ConfigMap NS/first", "until then no Application is refreshed")
 	p.apps.Merge("web", "status: "+testenv.StatusHealthy)
 	testenv.Contains(t, p.refused("plan", late), "Error: The refresh for ConfigMap NS/first", "NS/web does not render: chart web")
-	if token := p.apps.Token("web"); token != "" {
-		t.Errorf("the Application was refreshed with the token %s", token)
-	}
 }
 
 func TestApplicationPreviewsItsOwnChange(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
@@ -55,9 +56,19 @@ func TestServerChart(t *testing.T) {
 		t.Error("the Service or the NetworkPolicy does not select the pod")
 	}
 
-	other := testenv.Must(templateServerChart(`{applicationNamespaces: ["team-*"], tlsSecret: tls, login: {existingSecret: mine}}`))(t)
+	if *deployment.Spec.Replicas != 2 || container.Lifecycle.PreStop == nil || len(pod.Spec.TopologySpreadConstraints) == 0 {
+		t.Errorf("it would not outlast a pod: %+v", deployment.Spec)
+	}
+	if budget := objectOfKind[policyv1.PodDisruptionBudget](t, manifests); fmt.Sprint(budget.Spec.Selector.MatchLabels) != labels {
+		t.Error("the disruption budget does not select the pod")
+	}
+	testenv.Contains(t, shippedExample(t, "server/Chart.yaml"), "appVersion: "+strings.TrimPrefix(container.Image, "ghcr.io/helmbridge/helmbridge:"))
+
+	other := testenv.Must(templateServerChart(`{applicationNamespaces: ["team-*"], tlsSecret: tls, login: {existingSecret: mine},
+		sidecar: {enabled: true}, priorityClassName: high, networkPolicy: {repoServerPods: [gitops-repo-server]}}`))(t)
 	objectOfKind[rbacv1.ClusterRoleBinding](t, other)
-	testenv.Contains(t, other, "--url=https://helmbridge.argocd.svc", "port: 443", "scheme: HTTPS", `secretName: "mine"`)
+	testenv.Contains(t, other, "--url=https://helmbridge.argocd.svc", "port: 443", "scheme: HTTPS", `secretName: "mine"`,
+		"--watch-secrets=true", `name: "helmbridge-redis"`, `priorityClassName: "high"`, "gitops-repo-server")
 
 	// The API server checks the rest. The other objects are created for each test of the server.
 	cluster := testenv.SharedCluster(t)
@@ -87,11 +98,9 @@ func TestServerFindsApplicationsInOtherNamespaces(t *testing.T) {
 		}
 		s.start()
 		cluster.Submit(t, team, fmt.Sprintf("{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: {project: shop, %s}}",
-			sidecarSource("configMap: {name: infra}")))
-		testenv.Eventually(t, "the server knows it", func() bool { return s.record()[team+"/shop"] != nil })
+			s.gitSources("infra")))
 		s.put("infra", "1", "shop")
-		apps := cluster.Applications(t, team)
-		testenv.Eventually(t, "it is refreshed", func() bool { return apps.Token("shop") != "" })
+		awaitRefresh(t, cluster.Applications(t, team), "shop")
 	}
 }
 
@@ -136,6 +145,7 @@ func TestServerRefusesWrongSettings(t *testing.T) {
 		{args: "--url helmbridge.argocd.svc", cause: "--url must be http:// or https://", exit: 2},
 		{args: "--url http://user:" + password + "@a", cause: "with no login", exit: 2},
 		{args: "--tls-cert c", cause: "go together", exit: 2},
+		{args: "--redis-client-key k", cause: "go together", exit: 2},
 		{args: "--settle 1h", cause: "--settle must be between 0s and 30s", exit: 2},
 		{args: "--application-namespaces team-[", cause: "not a valid pattern", exit: 2},
 		{env: "HELMBRIDGE_WATCH_SECRETS=maybe", cause: "HELMBRIDGE_WATCH_SECRETS is not a valid bool", exit: 2},

@@ -2,14 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
@@ -18,32 +14,21 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
-// served is a server with namespaces of its own. What stands in for Argo CD's controller reports the commits that the
-// server advertises. These tests count the server's requests; TestArgoCDServer shows that those have the intended effect.
+// served is a server with namespaces of its own, and no Argo CD. TestArgoCDServer and its siblings show what it does to Applications.
 type served struct {
 	*testenv.Server
-	t               *testing.T
-	cluster         *testenv.Cluster
-	values, argocd  string
-	apps            testenv.Applications
-	sentinelChanges int
-
-	mu sync.Mutex
-	// refreshes lists, by Application, each "token", "normal" or "hard" that it was given.
-	refreshes map[string][]string
-	// status, if set, can replace the status that an Application would get.
-	status func(app *unstructured.Unstructured) string
+	t              *testing.T
+	cluster        *testenv.Cluster
+	values, argocd string
+	apps           testenv.Applications
 }
 
 func newServed(t *testing.T, cluster *testenv.Cluster, values, chartValues string) *served {
-	s := &served{t: t, cluster: cluster, values: values, argocd: cluster.Namespace(t), refreshes: map[string][]string{}}
+	s := &served{t: t, cluster: cluster, values: values, argocd: cluster.Namespace(t)}
 	s.apps = cluster.Applications(t, s.argocd)
 	s.Server = testenv.NewServer(t, cluster, testenv.ServerOptions{
 		ArgoCDNamespace: s.argocd, ValuesNamespace: values, Values: "gitProjects: [shop]\n" + chartValues,
 	})
-	s.apps.Compare(s.compare)
-	s.put("sentinel", "0", "shop")
-	s.addApp("sentinel", s.gitSources("sentinel"))
 	return s
 }
 
@@ -52,7 +37,6 @@ func startServed(t *testing.T, chartValues string) *served {
 	cluster := testenv.SharedCluster(t)
 	s := newServed(t, cluster, cluster.Namespace(t), chartValues)
 	s.start()
-	s.countRefreshes()
 	return s
 }
 
@@ -61,103 +45,15 @@ func (s *served) start() {
 	testenv.Check(s.t, s.Start(s.t.Context(), testenv.ServerWatches, testenv.ServerAnnounced))
 }
 
-func (s *served) setStatus(status func(app *unstructured.Unstructured) string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.status = status
-}
-
-func (s *served) compare(app *unstructured.Unstructured) string {
-	s.mu.Lock()
-	special := s.status
-	s.mu.Unlock()
-	if special != nil {
-		if status := special(app); status != "" {
-			return status
-		}
-	}
-	var revisions []string
-	sources, _ := testenv.Field(app, "spec.sources").([]any)
-	for _, source := range sources {
-		source, _ := source.(map[string]any)
-		revision := fmt.Sprint(source["targetRevision"])
-		if path, isServed := strings.CutPrefix(fmt.Sprint(source["repoURL"]), s.URL+"/"); isServed {
-			project, name, _ := strings.Cut(strings.TrimSuffix(path, ".git"), "/")
-			revision = s.Head(s.t.Context(), project, name)
-		}
-		if revision == "" {
-			return "{sync: {status: Unknown}, conditions: [{type: ComparisonError, message: repository not found}]}"
-		}
-		revisions = append(revisions, fmt.Sprintf("%q", revision))
-	}
-	return fmt.Sprintf("{sync: {status: Synced, revisions: [%s]}, health: {status: Healthy}}", strings.Join(revisions, ", "))
-}
-
-// countRefreshes watches the Applications until the test ends.
-func (s *served) countRefreshes() {
-	list := testenv.Must(s.apps.API.List(s.t.Context(), metav1.ListOptions{}))(s.t)
-	changes := testenv.Must(s.apps.API.Watch(s.t.Context(), metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}))(s.t)
-	go func() {
-		annotations, tokens := map[string]string{}, map[string]string{}
-		for change := range changes.ResultChan() {
-			app, ok := change.Object.(*unstructured.Unstructured)
-			if !ok {
-				return
-			}
-			name := app.GetName()
-			annotation := app.GetAnnotations()[testenv.RefreshAnnotation]
-			token := fmt.Sprint(testenv.Field(app, "spec.source.plugin.env"))
-			s.mu.Lock()
-			if annotation != "" && annotations[name] == "" {
-				s.refreshes[name] = append(s.refreshes[name], annotation)
-			}
-			if strings.Contains(token, argocd.TokenVariable) && token != tokens[name] {
-				s.refreshes[name] = append(s.refreshes[name], "token")
-			}
-			s.mu.Unlock()
-			annotations[name] = annotation
-			tokens[name] = token
-		}
-	}()
-}
-
-func (s *served) refreshesOf(name string) []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.refreshes[name])
-}
-
-// expect waits for the refreshes since its last call, given as "APP KIND". It then has a later
-// change delivered to the sentinel, by when any refresh that should not come would have come.
-func (s *served) expect(want ...string) {
-	s.t.Helper()
-	seen := func() (all []string) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, name := range slices.Sorted(maps.Keys(s.refreshes)) {
-			for _, kind := range s.refreshes[name] {
-				all = append(all, name+" "+kind)
-			}
-		}
-		return slices.DeleteFunc(all, func(refresh string) bool { return strings.HasPrefix(refresh, "sentinel ") })
-	}
-	testenv.Eventually(s.t, fmt.Sprint("there were the refreshes ", want), func() bool { return len(seen()) >= len(want) })
-	s.sentinelChanges++
-	commit := s.put("sentinel", fmt.Sprint(s.sentinelChanges), "shop")
-	testenv.Eventually(s.t, "the sentinel's change is recorded", func() bool {
-		d := s.record()[s.argocd+"/sentinel"]
-		return d != nil && len(d.Due) == 0 && d.Digests["git/shop/sentinel"] == commit[:16]
-	})
-	if got := seen(); !slices.Equal(got, want) {
-		s.t.Fatalf("the refreshes were %q, not %q", got, want)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	clear(s.refreshes)
-}
-
-func (s *served) record() argocd.Record {
+func (s *served) record() *argocd.Record {
 	return testenv.Must(argocd.ReadRecord(s.t.Context(), kubeClient(s.cluster), s.values))(s.t)
+}
+
+// awaitRefresh waits until the server has asked for a refresh of an Application, and takes the request away.
+func awaitRefresh(t *testing.T, apps testenv.Applications, name string) {
+	t.Helper()
+	testenv.Eventually(t, name+" is asked to refresh", func() bool { return apps.Get(name).GetAnnotations()[testenv.RefreshAnnotation] != "" })
+	apps.Merge(name, "metadata: {annotations: {argocd.argoproj.io/refresh: null}}")
 }
 
 // put writes a ConfigMap as a person would, and returns its commit.
@@ -205,12 +101,11 @@ func sidecarSource(entries ...string) string {
 		"plugin: {name: helmbridge, parameters: [{name: valuesSources, string: %q}]}}", "- "+strings.Join(entries, "\n- "))
 }
 
-// addApp creates an automated Application in the project shop, and waits for its first status.
+// addApp creates an automated Application in the project shop.
 func (s *served) addApp(name, sources string) {
 	s.t.Helper()
 	s.cluster.Submit(s.t, s.argocd, fmt.Sprintf(
 		"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {project: shop, syncPolicy: {automated: {}}, %s}}", name, sources))
-	testenv.Eventually(s.t, name+" has a status", func() bool { return testenv.Field(s.apps.Get(name), "status") != nil })
 }
 
 func (s *served) awaitMetric(line string) {

@@ -43,6 +43,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 		  destination = { namespace = "shop" }
 		  repository  = "https://git.example/shop.git"
 		  path        = "chart"
+		  delivery    = "plugin"
 		}
 		data "helmbridge_template" "t" {
 		  name           = "t"

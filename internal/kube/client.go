@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 )
 
@@ -50,16 +51,10 @@ func Unavailable(err error) *Client { return &Client{unavailable: err} }
 
 // connection holds the clients of one cluster, which share a transport.
 type connection struct {
-	api   *discovery.DiscoveryClient
-	lists dynamic.Interface
+	api    *discovery.DiscoveryClient
+	leases coordinationv1.LeasesGetter
 	// watches bypasses the retrier, which would wait for the end of the body.
 	watches dynamic.Interface
-}
-
-// CheckConfig fails if no request could be made, as without a kubeconfig. It sends none.
-func (c *Client) CheckConfig() error {
-	_, err := c.connect()
-	return err
 }
 
 // connect does not remember a failure: the kubeconfig may be written later in the same apply.
@@ -96,21 +91,28 @@ func newConnection(config *rest.Config, timeout time.Duration) (*connection, err
 	// The retries end first, and say more.
 	config.Timeout = (maxTimeouts+1)*timeout + maxAttempts*maxPause
 	retrying := &http.Client{Transport: &retrier{transport, timeout}}
-	lists, err := dynamic.NewForConfigAndClient(config, retrying)
-	if err != nil {
-		return nil, err
-	}
 	api, err := discovery.NewDiscoveryClientForConfigAndClient(config, retrying)
 	if err != nil {
 		return nil, err
 	}
-	return &connection{api, lists, watches}, nil
+	leases, err := coordinationv1.NewForConfigAndClient(config, retrying)
+	return &connection{api, leases, watches}, err
+}
+
+// Leases is for client-go's election of a leader.
+func (c *Client) Leases() (coordinationv1.LeasesGetter, error) {
+	conn, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	return conn.leases, nil
 }
 
 // Target is a collection or, with a Name, one object. An empty Namespace means all, or none.
 type Target struct {
 	Resource        schema.GroupVersionResource
 	Namespace, Name string
+	Subresource     string
 }
 
 // send makes one request and sorts its failure under this package's errors.
@@ -128,6 +130,9 @@ func (c *Client) send(ctx context.Context, verb string, t Target, prepare func(*
 		SetHeader("Accept", "application/json")
 	if t.Name != "" {
 		req.Name(t.Name)
+	}
+	if t.Subresource != "" {
+		req.SubResource(t.Subresource)
 	}
 	if prepare != nil {
 		prepare(req)

@@ -125,7 +125,7 @@ func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name s
 		namespace = ""
 	}
 	var object map[string]any
-	err = c.Read(ctx, Target{served.resource, namespace, name}, &object)
+	err = c.Read(ctx, Target{Resource: served.resource, Namespace: namespace, Name: name}, &object)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}

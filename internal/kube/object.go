@@ -32,7 +32,7 @@ type ID struct {
 func (id ID) String() string { return fmt.Sprintf("%s %s/%s", id.Kind, id.Namespace, id.Name) }
 
 func (id ID) target() Target {
-	return Target{corev1.SchemeGroupVersion.WithResource(strings.ToLower(string(id.Kind)) + "s"), id.Namespace, id.Name}
+	return Target{Resource: corev1.SchemeGroupVersion.WithResource(strings.ToLower(string(id.Kind)) + "s"), Namespace: id.Namespace, Name: id.Name}
 }
 
 // Object is a ConfigMap or Secret.
@@ -99,6 +99,20 @@ func (o *Object) AppliedAt(manager string) string {
 		}
 	}
 	return ""
+}
+
+// LastWrite returns the field manager that last wrote the content, and when. Removing a key leaves no trace here.
+func (o *Object) LastWrite() (manager string, at time.Time) {
+	for _, entry := range o.managed {
+		if entry.FieldsV1 == nil || entry.Time == nil || entry.Time.Time.Before(at) {
+			continue
+		}
+		if fields := entry.FieldsV1.GetRawBytes(); bytes.Contains(fields, []byte(`"f:data"`)) || bytes.Contains(fields, []byte(`"f:binaryData"`)) {
+			manager = entry.Manager
+			at = entry.Time.Time
+		}
+	}
+	return manager, at
 }
 
 func fieldNames(set map[string]json.RawMessage) []string {

@@ -49,5 +49,5 @@ func RetryOnConflict(attempt func() error) error {
 // GuessTarget addresses an object by the usual plural of its kind, without asking the cluster.
 func GuessTarget(group, version, kind, namespace, name string) Target {
 	resource, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Group: group, Version: version, Kind: kind})
-	return Target{resource, namespace, name}
+	return Target{Resource: resource, Namespace: namespace, Name: name}
 }

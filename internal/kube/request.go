@@ -124,12 +124,14 @@ func encode(v any) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
+var errNotAnObject = errors.New("the answer is not the Kubernetes object asked for; check that the address is the API server's")
+
 func decode(body []byte, into any) error {
 	var head struct{ Kind string }
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	if json.Unmarshal(body, &head) != nil || head.Kind == "" || decoder.Decode(into) != nil {
-		return errors.New("the answer is not the Kubernetes object asked for; check that the address is the API server's")
+		return errNotAnObject
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (c *comparison) side(app *argocd.Application, sources []int, at moment) *si
 // run compares two sides. old is nil for a new Application.
 func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
 	if c.has(AfterUnknown) {
-		return notPreviewed(next.app, errors.New("the new content is not known until the apply"))
+		return Outcome{App: next.app.Key(), Verdict: NotPreviewed, Notes: []string{"cannot be previewed: the new content is not known until the apply"}}
 	}
 	var err error
 	if c.cluster, err = c.Cluster.Capabilities(ctx); err != nil {
@@ -62,7 +62,7 @@ func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
 	}
 	c.old = cmp.Or(old, &side{})
 	c.next = next
-	oldErr, nextErr := c.renderOnce(ctx)
+	oldErr, nextErr := c.renderUnderEitherHelm(ctx)
 	if ctx.Err() != nil {
 		return notPreviewed(next.app, ctx.Err())
 	}
@@ -93,6 +93,30 @@ const (
 	firstRound = iota
 	secondRound
 )
+
+// renderUnderEitherHelm keeps the renders of Helm 4, unless only Helm 3 refuses the change, or only Helm 3 renders the chart at all.
+func (c *comparison) renderUnderEitherHelm(ctx context.Context) (oldErr, nextErr error) {
+	oldErr, nextErr = c.renderOnce(ctx)
+	ownHelm := slices.ContainsFunc(c.next.sources, func(i int) bool { return !c.next.app.Sources()[i].UsesPlugin() })
+	switch {
+	case !c.EitherHelm || c.Loader.HelmVersion != 0 || !ownHelm:
+		return oldErr, nextErr
+	case nextErr != nil && oldErr == nil:
+		return nil, fmt.Errorf("under Helm 4, which Argo CD runs from 3.5 on: %w", nextErr)
+	}
+	helm3 := *c
+	helm3.old = c.old.underHelm3()
+	helm3.next = c.next.underHelm3()
+	oldErr3, nextErr3 := helm3.renderOnce(ctx)
+	if nextErr3 != nil && oldErr3 == nil && c.old.app != nil {
+		return nil, fmt.Errorf("under Helm 3, which Argo CD runs before 3.5 (set helm_version = 4 if yours is newer): %w", nextErr3)
+	}
+	if nextErr != nil && nextErr3 == nil {
+		*c = helm3
+		return oldErr3, nil
+	}
+	return oldErr, nextErr
+}
 
 func (c *comparison) renderOnce(ctx context.Context) (oldErr, nextErr error) {
 	nextErr = c.next.load(ctx, c.cluster, c.RemoteSchemas)
@@ -127,9 +151,14 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 	renderedBefore := c.old.app != nil && (oldErr == nil || c.has(BeforeUnknown) && c.old.app.Reconciled() && c.old.app.RenderError() == nil)
 	switch {
 	case nextErr != nil && c.unavailable(nextErr) && (oldErr != nil || !c.missingFromSameRepository(nextErr)):
-		return notPreviewed(c.next.app, nextErr)
+		outcome := notPreviewed(c.next.app, nextErr)
+		outcome.Unchecked = c.Undecided == nil || !errors.Is(nextErr, c.Undecided)
+		return outcome
 	case nextErr != nil && oldErr != nil && !renderedBefore:
-		return note(NotPreviewed, "does not render here, with or without the change: %v", nextErr)
+		outcome := note(NotPreviewed, "does not render here, with or without the change: %v", nextErr)
+		// One that Argo CD cannot render either has nothing to lose, and may need several changes to be mended.
+		outcome.Unchecked = c.old.app != nil && c.old.app.Reconciled() && c.old.app.RenderError() == nil
+		return outcome
 	case nextErr != nil && c.placeholders:
 		return note(NotPreviewed, "cannot be previewed until the apply. With placeholders for the unknown values it does not render: %v", nextErr)
 	case nextErr != nil && !renderedBefore:
@@ -182,5 +211,5 @@ func isTrueChange(c diff.Change) bool {
 }
 
 func notPreviewed(app *argocd.Application, reason error) Outcome {
-	return Outcome{App: app.Key(), Verdict: NotPreviewed, Notes: []string{"cannot be previewed: " + reason.Error()}}
+	return Outcome{App: app.Key(), Verdict: NotPreviewed, Unchecked: true, Notes: []string{"cannot be previewed: " + reason.Error()}}
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 )
 
@@ -17,6 +15,8 @@ type Loss struct {
 	App string
 	// GoesOn is set if it still renders, and so deploys without the values.
 	GoesOn bool
+	// Follows is set if Terraform writes the Application, whose own plan may stop reading the object.
+	Follows bool
 	// Effect says what happens to it.
 	Effect string
 }
@@ -56,6 +56,7 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 		}
 		if worst.Effect != "" {
 			worst.App = consumer.App.Key()
+			worst.Follows = consumer.References[0].Follows
 			losses = append(losses, worst)
 		}
 	}
@@ -71,7 +72,7 @@ func (c Change) loss(r argocd.Reference) Loss {
 	what := "it"
 	if !losesAccess(r, []Change{c}) {
 		removed := c.removedKeys()
-		i := slices.IndexFunc(removed, func(key string) bool { return readsKey(r, key) })
+		i := slices.IndexFunc(removed, r.Reads)
 		if i < 0 {
 			return Loss{}
 		}
@@ -91,13 +92,8 @@ func (c Change) loss(r argocd.Reference) Loss {
 	}
 }
 
-func readsKey(r argocd.Reference, key string) bool {
-	matches, _ := doublestar.Match(r.Key, key)
-	return r.Key == key || r.Route == argocd.RouteGit && matches
-}
-
 func (c Change) stillMatches(r argocd.Reference) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(c.After.Data)), func(key string) bool { return readsKey(r, key) })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c.After.Data)), r.Reads)
 }
 
 // DescribeLosses words the losses of a change. Those who go on come first, since nothing else will tell of them.

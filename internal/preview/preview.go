@@ -7,6 +7,7 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -32,6 +33,8 @@ type Previewer struct {
 	RemoteSchemas bool
 	// Undecided is the error of whatever cannot be done before the apply. It never counts as a broken render.
 	Undecided error
+	// EitherHelm also counts what breaks Argo CD's own Helm source under Helm 3, where the Loader names no version.
+	EitherHelm bool
 
 	renders once.Map[renderKey, *rendering]
 	// kept counts the bytes of the renders that were offered to renders for keeping.
@@ -60,20 +63,15 @@ func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consume
 	if consumer.Admission != argocd.Admitted {
 		return notPreviewed(app, unadmitted(survey))
 	}
+	if slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.Misspelt }) {
+		return notPreviewed(app, cmp.Or(survey.ServerErr, errors.New("it spells the server's address otherwise than the server does")))
+	}
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
 		return !slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.ID == c.ID })
 	})
 	sources := readers(app, consumer.References)
 	c := p.comparison(survey.Scope, live, changes)
 	outcome := c.run(ctx, c.side(app, sources, before), c.side(app, sources, after))
-	return forgiveLoss(outcome, consumer.References, changes)
-}
-
-// forgiveLoss takes a broken render for a change if an object is taken away. That is meant to have this effect, and has a warning of its own.
-func forgiveLoss(outcome Outcome, references []argocd.Reference, changes []Change) Outcome {
-	if outcome.Verdict == Breaks && slices.ContainsFunc(references, func(r argocd.Reference) bool { return losesAccess(r, changes) }) {
-		outcome.Verdict = Changes
-	}
 	return outcome
 }
 
@@ -107,8 +105,7 @@ func (p *Previewer) Application(ctx context.Context, scope argocd.Scope, old, ne
 	if old != nil {
 		oldSide = c.side(old, rendered(old), before)
 	}
-	outcome := c.run(ctx, oldSide, c.side(next, rendered(next), after))
-	return Report{Outcomes: []Outcome{forgiveLoss(outcome, scope.References(next), changes)}}
+	return Report{Outcomes: []Outcome{c.run(ctx, oldSide, c.side(next, rendered(next), after))}}
 }
 
 func rendered(app *argocd.Application) []int {

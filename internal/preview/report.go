@@ -42,6 +42,8 @@ type Outcome struct {
 	Assumed []string
 	// Placeholders is set if the new side was rendered with any.
 	Placeholders bool
+	// Unchecked is set if it may break unnoticed: it was not previewed, and the apply will not know more.
+	Unchecked bool
 }
 
 // Report is the preview of a change.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/lint"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
@@ -38,6 +39,12 @@ func (s *side) load(ctx context.Context, cluster *kube.Capabilities, remoteSchem
 		s.inputs = append(s.inputs, in)
 	}
 	return nil
+}
+
+func (s *side) underHelm3() *side {
+	other := &side{app: s.app, sources: s.sources, loader: s.loader}
+	other.loader.HelmVersion = chart.Helm3
+	return other
 }
 
 // locate says which source an error is about, if the Application has several.

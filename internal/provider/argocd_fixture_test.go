@@ -46,21 +46,6 @@ func (f argoFixture) holds(path, want string) resource.TestCheckFunc {
 	}
 }
 
-// refreshes returns a check of whether the token of "app" changed since the last such check.
-func (f argoFixture) refreshes() func(want bool) resource.TestCheckFunc {
-	var last string
-	return func(want bool) resource.TestCheckFunc {
-		return func(*terraform.State) error {
-			before := last
-			last = f.apps.Token("app")
-			if (last != before) != want {
-				return fmt.Errorf("refreshed is %v, want %v", !want, want)
-			}
-			return nil
-		}
-	}
-}
-
 func (argoFixture) plans(address string, action plancheck.ResourceActionType) resource.ConfigPlanChecks {
 	return planned(plancheck.ExpectResourceAction(address, action))
 }

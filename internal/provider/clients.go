@@ -4,18 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/refresh"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 // errUnknown is the failure of whatever needs a part of the provider's
@@ -34,8 +35,10 @@ type clients struct {
 	remoteSchemas bool
 	// helmVersion may be unknown.
 	helmVersion types.String
-	refresher   *refresh.Refresher
+	watcher     *verdict.Watcher
 	autoRefresh bool
+	// heldChanges holds the verdict.Change of each object that this run has written for a helmbridge_refresh to deliver.
+	heldChanges sync.Map
 	previews    *previews
 	// The default namespaces, which may be unknown.
 	valuesNamespace, argocdNamespace types.String
@@ -84,13 +87,16 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 	if !known(req.Config.Raw, "sops", "git_crypt_key") {
 		c.pipeline.Resolver.Decryptor = unknownKeys{}
 	}
-	c.refresher = &refresh.Refresher{
-		Client:       c.kube,
-		Scope:        argocd.Scope{Namespace: argocdNamespace, ApplicationNamespaces: config.ArgoCD.ApplicationNamespaces, ValuesNamespace: valuesNamespace},
-		Timeout:      seconds(config.ArgoCD.Timeout),
-		ValuesServer: config.ArgoCD.ValuesServer,
+	c.watcher = &verdict.Watcher{
+		Client:        c.kube,
+		Scope:         argocd.Scope{Namespace: argocdNamespace, ApplicationNamespaces: config.ArgoCD.ApplicationNamespaces, ValuesNamespace: valuesNamespace},
+		Timeout:       seconds(config.ArgoCD.Timeout),
+		ExpectsServer: config.ArgoCD.ValuesServer,
 	}
-	c.previews = newPreviews(c, config.ArgoCD.Preview, charts, helmVersionOf(config.HelmVersion))
+	c.previews = newPreviews(c, config.ArgoCD.Preview, config.ArgoCD.PreviewExcept, charts, helmVersionOf(config.HelmVersion))
+	if c.previews.on() {
+		c.watcher.Loader = &c.previews.Loader
+	}
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = c, c, c
 }
 

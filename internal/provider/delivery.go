@@ -3,113 +3,87 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/refresh"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
-const pendingDoc = "True while a change has not reached Argo CD, or has not got as far as `wait_for` asks. The next apply does what is left."
+const pendingDoc = "True while a change has not reached Argo CD, or has not got as far as `wait_for` asks. The next apply waits again."
 
 // waitForAttribute takes the part of its description that differs between resources.
 func waitForAttribute(doc string, validators ...validator.String) schema.Attribute {
 	return schema.StringAttribute{
 		Optional:            true,
-		Validators:          append(validators, stringvalidator.OneOf(argocd.StageNames...)),
-		MarkdownDescription: "`rendered`, `synced` or `healthy`. " + doc + " See [Delivery](../guides/delivery.md).",
+		Validators:          append(validators, stringvalidator.OneOf(verdict.StageNames...)),
+		MarkdownDescription: "`rendered`, `synced` or `healthy`. " + doc + " See [Waiting](../guides/waiting.md).",
 	}
 }
 
-// deliveryKey holds a deliveryRecord in the private state.
+// deliveryKey holds a pendingChanges in the private state.
 const deliveryKey = "delivery"
 
-// deliveryRecord is what a later apply needs in order to redo only what is left.
-type deliveryRecord struct {
-	// Revision is that of the object whose change is unfinished.
-	Revision string `json:"revision,omitempty"`
-	// Done are the keys of the Applications that have had the change.
-	Done []string `json:"done,omitempty"`
-	// WaitOnly is set if nothing had changed but wait_for, so that no Application is owed a refresh.
-	WaitOnly bool `json:"waitOnly,omitempty"`
-	// Granted holds, for each object of a helmbridge_refresh, the projects that may have rendered it.
-	Granted map[string][]string `json:"granted,omitempty"`
+// pendingChanges are those for which a later apply waits again.
+type pendingChanges struct {
+	Changes []verdict.Change `json:"changes,omitempty"`
 }
 
-// loadDelivery returns nil if there is no record.
-func loadDelivery(ctx context.Context, diags *diag.Diagnostics, private privateState) *deliveryRecord {
+// loadPending returns nil if nothing is pending.
+func loadPending(ctx context.Context, diags *diag.Diagnostics, private privateState) *pendingChanges {
 	text, d := private.GetKey(ctx, deliveryKey)
 	diags.Append(d...)
 	if text == nil {
 		return nil
 	}
-	record := &deliveryRecord{}
-	failed(diags, "Cannot read the private state", json.Unmarshal(text, record))
-	return record
+	pending := &pendingChanges{}
+	failed(diags, "Cannot read the private state", json.Unmarshal(text, pending))
+	return pending
 }
 
-// saveDelivery removes the record if it is nil.
-func saveDelivery(ctx context.Context, diags *diag.Diagnostics, private privateState, record *deliveryRecord) {
+// including adds to a change what is still pending of earlier ones, so that no later write hides a value that never arrived.
+func (p *pendingChanges) including(change verdict.Change) verdict.Change {
+	if p == nil {
+		return change
+	}
+	for _, earlier := range p.Changes {
+		if earlier.ID == change.ID {
+			change = change.After(earlier)
+		}
+	}
+	return change
+}
+
+// conclude tells the user the verdicts, notes what is left of the given changes, and reports whether anything is.
+func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Report, changes ...verdict.Change) bool {
+	tell(diags, report, "The change is written, and the next apply waits for it again.")
+	failed(diags, "Cannot remove the pending mark", c.watcher.Conclude(ctx, report))
+	var pending pendingChanges
+	for _, change := range changes {
+		if report.Pending(change.ID) {
+			pending.Changes = append(pending.Changes, change)
+		}
+	}
 	var text []byte
-	if record != nil {
-		text, _ = json.Marshal(record)
+	if len(pending.Changes) > 0 {
+		text, _ = json.Marshal(pending)
 	}
 	diags.Append(private.SetKey(ctx, deliveryKey, text)...)
+	return text != nil
 }
 
-// isLeft selects the Applications that have not had the change.
-func (r *deliveryRecord) isLeft(app *argocd.Application) bool {
-	return !r.WaitOnly && !slices.Contains(r.Done, app.Key())
-}
-
-// deliveryContext words what a problem means for the resource.
-type deliveryContext struct {
-	// done says what has happened regardless, as a sentence without its full stop.
-	done string
-	// retry says how what is left gets done.
-	retry string
-	// lenient makes warnings of errors.
-	lenient bool
-}
-
-const (
-	nextApplyRetries = "The next apply does what is left."
-	noApplyRetries   = "Applications that were not refreshed keep their manifests until they are hard-refreshed."
-)
-
-func (c deliveryContext) report(diags *diag.Diagnostics, report refresh.Report) {
+// tell makes a diagnostic of each message. ifPending ends those for which something is left to do.
+func tell(diags *diag.Diagnostics, report verdict.Report, ifPending string) {
 	for _, m := range report.Messages() {
-		detail := fmt.Sprintf("%s\n\n%s%s.", m.Detail, deliveryHint(m.Err), c.done)
-		if m.Fatal || m.Kind == refresh.Undelivered {
-			detail += " " + c.retry
+		if m.Pending {
+			m.Detail += "\n\n" + ifPending
 		}
-		if m.Fatal && !c.lenient {
-			diags.AddError(m.Summary, detail)
+		if m.Fatal {
+			diags.AddError(m.Summary, m.Detail)
 		} else {
-			diags.AddWarning(m.Summary, detail)
+			diags.AddWarning(m.Summary, m.Detail)
 		}
-	}
-}
-
-// deliveryHint names the provider's setting that bears on err.
-func deliveryHint(err error) string {
-	_, elsewhere := errors.AsType[*refresh.ScopeError](err)
-	_, unlisted := errors.AsType[*argocd.ListError](err)
-	switch {
-	case elsewhere:
-		return "Set namespace or application_namespaces in the provider's argocd argument. "
-	case unlisted && errors.Is(err, kube.ErrForbidden):
-		return "If Argo CD runs elsewhere, set namespace in the provider's argocd argument; to do without, set refresh = false there. "
-	case errors.Is(err, refresh.ErrStalled):
-		return "To wait longer, raise timeout in the provider's argocd argument. "
-	default:
-		return ""
 	}
 }

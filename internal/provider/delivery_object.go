@@ -3,14 +3,16 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/refresh"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 // checkWaitFor refuses a wait that could never happen.
@@ -21,62 +23,77 @@ func (r *objectResource) checkWaitFor(m *objectModel) error {
 	return errors.New("with refresh = false in the provider's argocd argument, writing this object refreshes nothing. Set wait_for on its helmbridge_refresh")
 }
 
-// projectsBefore lists the projects whose Applications may have rendered the object.
-func (h history) projectsBefore() []string {
-	return slices.Concat(h.state.projects(), argocd.Projects(&h.live), argocd.RevokedProjects(&h.live))
+// before returns the object as it was before this write, or nil.
+func (h history) before() *kube.Object {
+	if h.live.UID == "" {
+		return nil
+	}
+	return &h.live
 }
 
-// deliver refreshes the consumers of a written object, and records what is left. state is empty after a creation.
-func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, plan, state *objectModel, written *kube.Object, private privateState) {
-	change := refresh.ChangeOf(written)
-	change.New = slices.ContainsFunc(plan.projects(), func(p string) bool { return !slices.Contains(state.projects(), p) })
-	request := refresh.Request{Changes: []refresh.Change{change}, WaitFor: argocd.ParseStage(plan.WaitFor.ValueString())}
-	record := &deliveryRecord{Revision: plan.Revision.ValueString()}
-	if earlier := loadDelivery(ctx, diags, private); earlier != nil && earlier.Revision == record.Revision {
-		record.Done = earlier.Done
-		request.Only = earlier.isLeft
-	}
-	var report refresh.Report
+// prepareDelivery tells the server, in an object that is about to be written, what to do with the change.
+func (r *objectResource) prepareDelivery(want *kube.Object, h history, awaitsVerdict bool) {
 	switch {
+	case len(argocd.Projects(want))+len(argocd.Projects(&h.live)) == 0:
+	case !r.autoRefresh:
+		want.Annotations[argocd.RequestAnnotation] = argocd.Hold.Annotation()
+	case awaitsVerdict:
+		want.Annotations[argocd.RequestAnnotation] = argocd.Deliver.Annotation()
+		want.Annotations[argocd.PendingAnnotation] = "change"
+	}
+}
+
+// checkCovered refuses a change that no server would bring to the sidecar's Applications.
+func (r *objectResource) checkCovered(ctx context.Context, want *kube.Object, h history) error {
+	projects := slices.Concat(argocd.Projects(want), argocd.Projects(&h.live))
+	if len(projects) == 0 {
+		return nil
+	}
+	if err := r.watcher.CheckCovered(ctx, want.ID, projects); err != nil {
+		return fmt.Errorf("%s is not written. %w", want.ID, err)
+	}
+	return nil
+}
+
+// deliver awaits the verdict on a written object, and records what is left.
+func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, h history, written *kube.Object, private privateState) {
+	change := loadPending(ctx, diags, private).including(verdict.NewChange(written.ID, h.before(), written))
+	goal := verdict.ParseStage(plan.WaitFor.ValueString())
+	var report verdict.Report
+	switch {
+	case !r.autoRefresh:
+		r.heldChanges.Store(written.ID, change)
+	case goal > verdict.NoStage && (argocd.Pending(written) || !plan.Revision.Equal(h.state.Revision)):
+		report = r.watcher.Await(ctx, goal, change)
 	case argocd.Pending(written):
-		report = r.refresher.DeliverWritten(ctx, written, request)
-	// Without a grant there is no consumer.
-	case request.WaitFor > argocd.StageNone && !plan.Revision.Equal(state.Revision):
-		report.Problems = []refresh.Problem{{Kind: refresh.Advice, Err: refresh.ErrNoConsumer}}
+		report = r.watcher.Look(ctx, change)
 	}
-	record.Done = report.Done(record.Done)
-	if !report.Pending() {
-		record = nil
-	}
-	plan.RefreshPending = types.BoolValue(report.Pending())
-	saveDelivery(ctx, diags, private, record)
-	// An error would taint a new object, and replacing it is worse than a late refresh.
-	deliveryContext{done: written.String() + " is written", retry: nextApplyRetries, lenient: state.Name.IsNull()}.report(diags, report)
+	plan.RefreshPending = types.BoolValue(r.conclude(ctx, diags, private, report, change))
 }
 
-// readPending reports whether the last change of a live object is unfinished.
-func (r *objectResource) readPending(ctx context.Context, diags *diag.Diagnostics, live *kube.Object, private privateState) bool {
-	// Any consumer may have seen the object as gone, so all are left.
-	if argocd.Deleting(live) {
-		saveDelivery(ctx, diags, private, nil)
-		return true
-	}
-	return r.autoRefresh && (argocd.Pending(live) || loadDelivery(ctx, diags, private) != nil)
-}
-
-// deliverDeletion refreshes the consumers of an object that is about to be deleted.
-func (r *objectResource) deliverDeletion(ctx context.Context, diags *diag.Diagnostics, h history) {
-	change := refresh.Change{ID: r.id(&h.state), Projects: h.projectsBefore()}
-	if r.autoRefresh && len(change.Projects) > 0 {
-		deliveryContext{done: change.ID.String() + " is being deleted", retry: noApplyRetries}.report(diags, r.refresher.DeliverDeletion(ctx, change))
+// deliverRemoval looks at what became of a deletion or, if other configurations share the object, of the removal of this one's keys.
+func (r *objectResource) deliverRemoval(ctx context.Context, diags *diag.Diagnostics, h history, left *kube.Object) {
+	if r.autoRefresh && len(argocd.Projects(&h.live)) > 0 {
+		report := r.watcher.Look(ctx, verdict.NewChange(h.live.ID, &h.live, left))
+		tell(diags, report, "Until a server delivers the change, the Applications keep their manifests.")
+		failed(diags, "Cannot remove the pending mark", r.watcher.Conclude(ctx, report))
 	}
 }
 
-// deliverRemoval refreshes the consumers of a shared object from which this resource has taken its keys.
-func (r *objectResource) deliverRemoval(ctx context.Context, diags *diag.Diagnostics, written *kube.Object, h history) {
-	if argocd.Pending(written) {
-		change := refresh.Change{ID: written.ID, Projects: h.projectsBefore()}
-		report := r.refresher.DeliverWritten(ctx, written, refresh.Request{Changes: []refresh.Change{change}})
-		deliveryContext{done: written.String() + " is written", retry: noApplyRetries}.report(diags, report)
+// foresee warns at plan of the verdicts that need no render. The same apply may still mend their cause.
+func (r *objectResource) foresee(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, planned preview.Change) {
+	change := verdict.NewChange(planned.ID, planned.Before, planned.After)
+	if planned.Knowledge == preview.AfterUnknown {
+		change.Object = planned.Before
+		change.Paths = nil
+	}
+	if change.Object == nil {
+		return
+	}
+	for _, m := range r.watcher.Foresee(ctx, verdict.ParseStage(plan.WaitFor.ValueString()), change).Messages() {
+		// What a change takes away has a warning of its own.
+		if m.State != verdict.Failed || !planned.TakesAway() {
+			diags.AddWarning(m.Summary, m.Detail)
+		}
 	}
 }

@@ -1,13 +1,16 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
@@ -20,6 +23,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 // The values of argocd.preview.
@@ -33,25 +37,26 @@ var previewAttribute = schema.StringAttribute{
 	Optional:   true,
 	Validators: []validator.String{stringvalidator.OneOf(previewOff, previewWarn, previewEnforce)},
 	MarkdownDescription: "`off`, the default, `warn` or `enforce`. A plan that changes an object or an Application renders each Application that it reaches, " +
-		"and lists the objects and fields that change. With `enforce`, one that would stop rendering is an error. See [Preview](guides/preview.md).",
+		"and lists the objects and fields that change. With `enforce`, one that would stop rendering, or cannot be previewed, is an error. See [Preview](guides/preview.md).",
 }
 
 // previews is what the previews of one run share. Terraform plans each resource again just before it applies
 // it, with all values known. That second plan is the check before the write, and it uses this code too.
 type previews struct {
 	*preview.Previewer
-	mode  string
-	scope argocd.Scope
+	mode string
+	// except holds the patterns of the Applications that enforce lets through.
+	except []string
+	scope  argocd.Scope
 
-	surveyed sync.Once
-	survey   *argocd.Survey
+	watcher *verdict.Watcher
 
 	mu sync.Mutex
 	// planned holds the changes of this run, for the resources that take a ref. Terraform plans those after the object.
 	planned map[kube.ID]preview.Change
 }
 
-func newPreviews(c *clients, mode string, charts fetch.Config, helmVersion chart.HelmVersion) *previews {
+func newPreviews(c *clients, mode string, except []string, charts fetch.Config, helmVersion chart.HelmVersion) *previews {
 	// A downloader plugin would act with the runner's identity on an address that somebody else chose.
 	charts.PluginsDir = ""
 	pipeline := c.pipeline
@@ -59,9 +64,9 @@ func newPreviews(c *clients, mode string, charts fetch.Config, helmVersion chart
 	return &previews{
 		Previewer: &preview.Previewer{
 			Loader:  reposerver.Loader{Pipeline: pipeline, Fetcher: &reposerver.Fetcher{Client: fetch.New(charts)}, HelmVersion: helmVersion},
-			Cluster: c.kube, RemoteSchemas: c.remoteSchemas, Undecided: errUnknown,
+			Cluster: c.kube, RemoteSchemas: c.remoteSchemas, Undecided: errUnknown, EitherHelm: mode == previewEnforce,
 		},
-		mode: mode, scope: c.refresher.Scope, planned: map[kube.ID]preview.Change{},
+		mode: mode, except: except, scope: c.watcher.Scope, watcher: c.watcher, planned: map[kube.ID]preview.Change{},
 	}
 }
 
@@ -69,8 +74,7 @@ func (p *previews) on() bool { return p.mode == previewWarn || p.mode == preview
 
 // applications lists them once a run, when they are first needed.
 func (p *previews) applications(ctx context.Context) *argocd.Survey {
-	p.surveyed.Do(func() { p.survey = p.scope.Survey(ctx, p.Cluster) })
-	return p.survey
+	return p.watcher.Survey(ctx, time.Time{})
 }
 
 func (p *previews) plan(change preview.Change) {
@@ -126,28 +130,53 @@ func (p *previews) writtenElsewhere(ctx context.Context, id kube.ID, stillToCome
 func (p *previews) objects(ctx context.Context, diags *diag.Diagnostics, subject, hint string, changes ...preview.Change) {
 	survey := p.applications(ctx)
 	if err := survey.AppsErr; err != nil && !errors.Is(err, kube.ErrNoResource) {
-		diags.AddWarning(subject+" cannot be previewed", err.Error())
-	}
-	if errors.Is(survey.ServerErr, kube.ErrForbidden) && slices.ContainsFunc(changes, func(c preview.Change) bool { return mayBeServed(survey, c.ID) }) {
-		diags.AddWarning(subject+" cannot be previewed on the Git route", survey.ServerErr.Error())
+		p.cannot(diags, subject, "", err)
 	}
 	if report := p.Objects(ctx, survey, changes...); len(report.Outcomes) > 0 {
 		p.report(diags, subject+" "+report.Summary(), report, hint)
 	}
 }
 
-// mayBeServed reports whether an Application has a repository of the object's name. Only the server's Lease could tell for sure.
-func mayBeServed(survey *argocd.Survey, id kube.ID) bool {
-	return id.Kind == kube.ConfigMap && slices.ContainsFunc(survey.Apps, func(app *argocd.Application) bool {
-		return slices.ContainsFunc(app.Sources(), func(s argocd.Source) bool { return strings.HasSuffix(s.RepoURL, "/"+id.Name+".git") })
-	})
+func (p *previews) report(diags *diag.Diagnostics, summary string, report preview.Report, hint string) {
+	var stopping []string
+	for _, o := range report.Outcomes {
+		if o.Verdict == preview.Breaks || o.Unchecked {
+			stopping = append(stopping, o.App)
+		}
+	}
+	if report.Count(preview.Breaks) == 0 {
+		hint = ""
+	}
+	p.enforce(diags, summary, report.Detail(), hint, stopping...)
 }
 
-func (p *previews) report(diags *diag.Diagnostics, summary string, report preview.Report, hint string) {
-	if p.mode != previewEnforce || report.Count(preview.Breaks) == 0 {
-		diags.AddWarning(summary, report.Detail())
+// cannot reports a preview that failed as a whole. app is empty if it is not known whom that concerns.
+func (p *previews) cannot(diags *diag.Diagnostics, subject, app string, err error) {
+	// The apply plans each resource again, and then all is known.
+	if errors.Is(err, errNotKnownYet) || errors.Is(err, errUnknown) {
+		diags.AddWarning(subject+" cannot be previewed", err.Error())
 		return
 	}
-	diags.AddError(summary, fmt.Sprintf("%s\n\nWith preview = %q, nothing is written that stops an Application from rendering. %s",
-		report.Detail(), previewEnforce, hint))
+	p.enforce(diags, subject+" cannot be previewed", err.Error(), "", app)
+}
+
+// enforce gives an error if it is on and one of the Applications is not excepted, and otherwise a warning.
+func (p *previews) enforce(diags *diag.Diagnostics, summary, detail, hint string, apps ...string) {
+	apps = slices.DeleteFunc(apps, func(app string) bool {
+		return slices.ContainsFunc(p.except, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, app) })
+	})
+	if p.mode != previewEnforce || len(apps) == 0 {
+		diags.AddWarning(summary, detail)
+		return
+	}
+	diags.AddError(summary, strings.TrimSpace(fmt.Sprintf("%s\n\nWith preview = %q, nothing is written that may stop an Application from rendering, "+
+		"or take its values. To let %s through, list it in preview_except. %s", detail, previewEnforce, cmp.Or(argocd.Abridge(apps), "an Application"), hint)))
+}
+
+// checkExceptPattern refuses an entry of preview_except that could match no Application.
+func checkExceptPattern(pattern string) error {
+	if strings.Count(pattern, "/") != 1 || !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%q is no pattern of the form NAMESPACE/NAME, such as argocd/legacy-*", pattern)
+	}
+	return nil
 }

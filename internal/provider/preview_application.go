@@ -34,10 +34,10 @@ func (r *applicationResource) preview(ctx context.Context, req resource.ModifyPl
 	}
 	err := errNotKnownYet
 	if knownExcept(req.Config.Raw, append([]string{sourcesName}, notRendered...)) {
-		err = r.previewKnown(ctx, &resp.Diagnostics, m, provenanceOf(ctx, &resp.Diagnostics, req.State, req.Private))
+		err = r.previewKnown(ctx, &resp.Diagnostics, m)
 	}
 	if err != nil {
-		resp.Diagnostics.AddWarning(app.String()+" cannot be previewed", err.Error())
+		r.previews.cannot(&resp.Diagnostics, app.String(), app.Namespace+"/"+app.Name, err)
 	}
 }
 
@@ -54,7 +54,7 @@ func knownExcept(config tftypes.Value, names []string) bool {
 	return true
 }
 
-func (r *applicationResource) previewKnown(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, from provenance) error {
+func (r *applicationResource) previewKnown(ctx context.Context, diags *diag.Diagnostics, m *applicationModel) error {
 	old, err := r.liveApplication(ctx, m)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (r *applicationResource) previewKnown(ctx context.Context, diags *diag.Diag
 		return errNotKnownYet
 	}
 	changes := r.previews.changesTo(ctx, sources, oldSources)
-	next, err := r.plannedApplication(ctx, m, from, changes)
+	next, err := r.plannedApplication(ctx, m, changes)
 	if err != nil {
 		return err
 	}
@@ -89,13 +89,8 @@ func (r *applicationResource) liveApplication(ctx context.Context, m *applicatio
 	return app, err
 }
 
-func (r *applicationResource) plannedApplication(
-	ctx context.Context,
-	m *applicationModel,
-	from provenance,
-	changes []preview.Change,
-) (*argocd.Application, error) {
-	d, err := r.definition(m, from)
+func (r *applicationResource) plannedApplication(ctx context.Context, m *applicationModel, changes []preview.Change) (*argocd.Application, error) {
+	d, err := r.definition(m)
 	if err != nil {
 		return nil, err
 	}
@@ -129,11 +124,8 @@ func valuesIn(app *argocd.Application) (sources []source.Source, written values.
 	return sources, written
 }
 
-// sameManifests reports whether two versions of an Application render alike. It removes the refresh token from old.
+// sameManifests reports whether two versions of an Application render alike.
 func sameManifests(old, next *argocd.Application) bool {
-	if src := old.Spec.Source; src != nil && src.Plugin != nil {
-		src.Plugin.Env = slices.DeleteFunc(src.Plugin.Env, argocd.EnvEntry.IsToken)
-	}
 	return old.Project() == next.Project() && old.Spec.Destination.Namespace == next.Spec.Destination.Namespace &&
 		equality.Semantic.DeepEqual(old.Sources(), next.Sources())
 }

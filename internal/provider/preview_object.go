@@ -23,14 +23,14 @@ const objectHint = "Other objects were taken as they are live. If this change on
 
 // previewWrite previews a write that changes what readers get, and warns of what it takes from them.
 func (r *objectResource) previewWrite(ctx context.Context, diags *diag.Diagnostics, config, plan *objectModel, h history, write publish.Write) {
+	if h.exists() && r.id(plan) != r.id(&h.state) {
+		r.previewDeletion(ctx, diags, h, true)
+		h = history{}
+	}
 	if plan.Name.IsUnknown() || plan.Namespace.IsUnknown() || r.clusterUnknown && !h.exists() {
 		return
 	}
-	if h.exists() && r.id(plan) != r.id(&h.state) {
-		r.warnOfDeletion(ctx, diags, h)
-		h = history{}
-	}
-	if !r.previews.on() && len(h.state.projects())+len(argocd.Projects(&h.live)) == 0 {
+	if !r.previews.on() && len(plan.projects())+len(h.state.projects())+len(argocd.Projects(&h.live)) == 0 {
 		return
 	}
 	if h.live.UID == "" {
@@ -42,8 +42,11 @@ func (r *objectResource) previewWrite(ctx context.Context, diags *diag.Diagnosti
 	}
 	change := r.plannedChange(ctx, config, plan, h, write)
 	r.previews.plan(change)
-	r.warnOfLosses(ctx, diags, change)
+	r.tellLosses(ctx, diags, change, true)
 	granted := len(argocd.Projects(change.After))+len(argocd.Projects(&h.live)) > 0
+	if granted {
+		r.foresee(ctx, diags, plan, change)
+	}
 	if r.previews.on() && r.autoRefresh && granted {
 		r.previews.objects(ctx, diags, change.ID.String(), objectHint, change)
 	}
@@ -51,7 +54,7 @@ func (r *objectResource) previewWrite(ctx context.Context, diags *diag.Diagnosti
 
 func (r *objectResource) warnOfNoPreview(diags *diag.Diagnostics, plan *objectModel, err error) {
 	if r.previews.on() && !plan.Projects.IsNull() {
-		diags.AddWarning(r.id(plan).String()+" cannot be previewed", err.Error())
+		r.previews.cannot(diags, r.id(plan).String(), "", err)
 	}
 }
 
@@ -116,10 +119,11 @@ func (r *objectResource) planDeletion(ctx context.Context, diags *diag.Diagnosti
 	if r.clusterUnknown || req.State.Raw.IsNull() {
 		return
 	}
-	r.warnOfDeletion(ctx, diags, history{state: *r.load(ctx, diags, req.State), ledger: loadLedger(ctx, diags, req.Private)})
+	r.previewDeletion(ctx, diags, history{state: *r.load(ctx, diags, req.State), ledger: loadLedger(ctx, diags, req.Private)}, false)
 }
 
-func (r *objectResource) warnOfDeletion(ctx context.Context, diags *diag.Diagnostics, h history) {
+// previewDeletion only ever warns of a plain destroy, which is meant to take the object away. A rename is not.
+func (r *objectResource) previewDeletion(ctx context.Context, diags *diag.Diagnostics, h history, renamed bool) {
 	live, err := r.live(ctx, &h.state)
 	if err != nil || live.UID == "" {
 		return
@@ -137,21 +141,28 @@ func (r *objectResource) warnOfDeletion(ctx context.Context, diags *diag.Diagnos
 		}
 	}
 	// Only an Application that goes on has manifests to compare.
-	losses := r.warnOfLosses(ctx, diags, change)
+	losses := r.tellLosses(ctx, diags, change, renamed)
 	if r.previews.on() && r.autoRefresh && slices.ContainsFunc(losses, func(l preview.Loss) bool { return l.GoesOn }) {
 		report := r.previews.Objects(ctx, r.previews.applications(ctx), change)
 		diags.AddWarning("Deleting "+change.ID.String()+" "+report.Summary(), report.Detail())
 	}
 }
 
-// warnOfLosses is silent where the Applications cannot be listed.
-func (r *objectResource) warnOfLosses(ctx context.Context, diags *diag.Diagnostics, change preview.Change) []preview.Loss {
+// tellLosses is silent where the Applications cannot be listed.
+func (r *objectResource) tellLosses(ctx context.Context, diags *diag.Diagnostics, change preview.Change, enforced bool) []preview.Loss {
 	if !change.TakesAway() {
 		return nil
 	}
 	losses := change.Losses(r.previews.applications(ctx))
+	var stopping []string
+	for _, loss := range losses {
+		if enforced && !loss.Follows {
+			stopping = append(stopping, loss.App)
+		}
+	}
 	if len(losses) > 0 {
-		diags.AddWarning(change.DescribeLosses(losses))
+		summary, detail := change.DescribeLosses(losses)
+		r.previews.enforce(diags, summary, detail, "Publish what replaces it first, then change the Applications, and only then take it away.", stopping...)
 	}
 	return losses
 }

@@ -31,6 +31,7 @@ type providerConfig struct {
 		Refresh               *bool    `tfsdk:"refresh"`
 		ValuesServer          bool     `tfsdk:"values_server"`
 		Preview               string   `tfsdk:"preview"`
+		PreviewExcept         []string `tfsdk:"preview_except"`
 		Timeout               int64    `tfsdk:"timeout"`
 	} `tfsdk:"argocd"`
 }

@@ -128,13 +128,18 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 				"application_namespaces": schema.ListAttribute{
 					Optional: true, ElementType: types.StringType,
 					Validators: []validator.List{listvalidator.ValueStringsAre(checked(argocd.CheckNamespacePattern)...)},
-					MarkdownDescription: "Further namespaces with Applications to refresh: names, globs such as `team-*`, or `/regular expressions/`. " +
+					MarkdownDescription: "Further namespaces with Applications: names, globs such as `team-*`, or `/regular expressions/`. " +
 						"A pattern needs a ClusterRole.",
 				},
-				"values_server": flag(valuesServerDoc),
-				"refresh":       flag("Whether a change to an object with `argocd_projects` refreshes the Applications that refer to it; true by default."),
+				"values_server": flag("Expect [the server](guides/server.md), and warn if it does not answer even where no Application is seen to need it; false by default."),
+				"refresh":       flag("With false, a change waits for its `helmbridge_refresh` before the sidecar's Applications get it, and a write awaits no verdict."),
 				"preview":       previewAttribute,
-				"timeout":       seconds("Seconds that a refresh or a `wait_for` goes on while no Application makes progress; 120 by default."),
+				"preview_except": schema.ListAttribute{
+					Optional: true, ElementType: types.StringType,
+					Validators:          []validator.List{listvalidator.ValueStringsAre(checked(checkExceptPattern)...)},
+					MarkdownDescription: "Applications for which `enforce` only warns, as globs such as `argocd/legacy-*`.",
+				},
+				"timeout": seconds("Seconds that a `wait_for` goes on while no Application makes progress; 120 by default."),
 			}),
 		},
 	}

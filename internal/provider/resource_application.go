@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -13,8 +14,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 const applicationName = typeName + "_application"
@@ -47,22 +51,22 @@ func (*applicationResource) ValidateConfig(ctx context.Context, req resource.Val
 	failed(&resp.Diagnostics, "Invalid Application", cmp.Or(err, metadataErr))
 }
 
-// definition adds to the model's what depends on the provider and on the past.
-func (r *applicationResource) definition(m *applicationModel, from provenance) (application.Definition, error) {
+// definition adds to the model's what depends on the provider.
+func (r *applicationResource) definition(m *applicationModel) (application.Definition, error) {
 	d, err := m.definition()
-	d.Detect = from.detects && m.Delivery != "plugin"
+	d.Detect = m.Delivery != "plugin"
 	if err == nil && !d.Native && !d.Plain() {
 		d.HelmVersion, err = r.helmVersionOr(d.HelmVersion)
 	}
 	return d, err
 }
 
-func (r *applicationResource) content(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, from provenance) (c application.Content, err error) {
-	d, err := r.definition(m, from)
+func (r *applicationResource) content(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, imported bool) (c application.Content, err error) {
+	d, err := r.definition(m)
 	if err != nil {
 		return c, err
 	}
-	c.Adopting = from.imported
+	c.Adopting = imported
 	c.Labels, c.Annotations, err = metadata(m.Labels, m.Annotations)
 	if err != nil {
 		return c, err
@@ -88,11 +92,11 @@ func (r *applicationResource) planRewrite(ctx context.Context, req resource.Modi
 	if diags.HasError() || !req.Config.Raw.IsFullyKnown() {
 		return
 	}
-	from := provenanceOf(ctx, diags, req.State, req.Private)
-	content, err := r.content(ctx, diags, m, from)
+	imported := hasFlag(ctx, diags, req.Private, importedKey)
+	content, err := r.content(ctx, diags, m, imported)
 	edited := m.Revision.IsUnknown()
 	var live *application.Live
-	if err == nil && (!edited || from.imported) {
+	if err == nil && (!edited || imported) {
 		live, err = app.Get(ctx)
 	}
 	if !errors.Is(err, errUnknown) && failed(diags, "Cannot plan the Application", err) {
@@ -103,7 +107,7 @@ func (r *applicationResource) planRewrite(ctx context.Context, req resource.Modi
 		switch {
 		case len(fields) == 0 && !edited:
 			return
-		case from.imported:
+		case imported:
 			warnOfAdoption(diags, app, live, content)
 		default:
 			diags.AddWarning("The Application will be rewritten",
@@ -114,32 +118,32 @@ func (r *applicationResource) planRewrite(ctx context.Context, req resource.Modi
 }
 
 func (r *applicationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	r.write(ctx, &resp.Diagnostics, req.Plan, provenance{detects: true}, application.Managed.Create, &resp.State, resp.Identity, resp.Private)
+	r.write(ctx, &resp.Diagnostics, req.Plan, false, application.Managed.Create, &resp.State, resp.Identity, resp.Private)
 }
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	from := provenanceOf(ctx, &resp.Diagnostics, req.State, req.Private)
+	imported := hasFlag(ctx, &resp.Diagnostics, req.Private, importedKey)
 	var previous values.Tree
 	// The state of an import holds what others wrote.
-	if !from.imported {
+	if !imported {
 		state, _ := r.load(ctx, &resp.Diagnostics, req.State)
-		before, _ := r.definition(state, from)
+		before, _ := r.definition(state)
 		previous = before.Fields(ctx)
 	}
 	apply := func(app application.Managed, ctx context.Context, c application.Content) (*application.Live, error) {
 		c.Previous = previous
 		return app.Apply(ctx, c)
 	}
-	r.write(ctx, &resp.Diagnostics, req.Plan, from, apply, &resp.State, resp.Identity, resp.Private)
+	r.write(ctx, &resp.Diagnostics, req.Plan, imported, apply, &resp.State, resp.Identity, resp.Private)
 }
 
-func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics, plan tfsdk.Plan, from provenance,
+func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics, plan tfsdk.Plan, imported bool,
 	write func(application.Managed, context.Context, application.Content) (*application.Live, error),
 	state *tfsdk.State, identity *tfsdk.ResourceIdentity, private privateState,
 ) {
 	const summary = "Cannot write the Application"
 	m, app := r.load(ctx, diags, plan)
-	content, err := r.content(ctx, diags, m, from)
+	content, err := r.content(ctx, diags, m, imported)
 	if failed(diags, summary, err) {
 		return
 	}
@@ -147,13 +151,29 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 	if failed(diags, summary, withImportHint(err, applicationName, m.String())) {
 		return
 	}
+	var earlierSources types.Dynamic
+	if !state.Raw.IsNull() {
+		diags.Append(state.GetAttribute(ctx, path.Root(sourcesName), &earlierSources)...)
+	}
 	state.Raw = plan.Raw
 	diags.Append(state.SetAttribute(ctx, path.Root("revision"), revisionOf(string(live.Metadata.UID), live.Metadata.ResourceVersion))...)
 	diags.Append(identity.Set(ctx, m.address)...)
 
 	setFlag(ctx, diags, private, importedKey, false)
-	setFlag(ctx, diags, private, detectsKey, from.detects)
-	setFlag(ctx, diags, private, unsyncedKey, !awaitApplication(ctx, diags, m, app))
+	setFlag(ctx, diags, private, unsyncedKey, !r.await(ctx, diags, m, live.Application(), !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)))
+}
+
+// await reports whether a written Application got as far as its configuration asks.
+func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, app *argocd.Application, valuesChanged bool) bool {
+	goal := verdict.ParseStage(m.WaitFor)
+	if m.Wait {
+		goal = verdict.Synced
+	}
+	report := r.watcher.AwaitApplication(ctx, app, goal, m.Wait, m.timeout())
+	// Most arguments are not meant to alter a manifest.
+	report.Outcomes = slices.DeleteFunc(report.Outcomes, func(o verdict.Outcome) bool { return o.State == verdict.NoEffect && !valuesChanged })
+	tell(diags, report, "The Application is written, and the next apply waits for it again.")
+	return !report.Pending(kube.ID{})
 }
 
 func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {

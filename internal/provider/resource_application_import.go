@@ -30,7 +30,6 @@ func (r *applicationResource) ImportState(ctx context.Context, req resource.Impo
 	}
 	diags.Append(resp.Identity.Set(ctx, a)...)
 	setFlag(ctx, diags, resp.Private, importedKey, true)
-	setFlag(ctx, diags, resp.Private, detectsKey, true)
 	arguments := map[string]attr.Value{"namespace": a.Namespace, "name": a.Name}
 	app := application.Managed{Client: r.kube, Namespace: a.Namespace.ValueString(), Name: a.Name.ValueString()}
 	// Read, which follows, reports an Application that is missing or cannot be read.

@@ -123,7 +123,7 @@ func TestApplicationDelivery(t *testing.T) {
 		resource.TestStep{Config: config("plugin", "a"), Check: namesTheRevision},
 		resource.TestStep{Config: config("plugin", "b"), Check: namesTheRevision},
 		resource.TestStep{
-			PreConfig: func() { f.apps.Merge("app", "spec: {source: {plugin: {env: [{name: HELMBRIDGE_REFRESH, value: a}]}}}") },
+			PreConfig: func() { f.apps.Merge("app", "spec: {source: {plugin: {env: [{name: OTHERS, value: a}]}}}") },
 			Config:    config("native", "b"), Check: native(1),
 		},
 		resource.TestStep{PreConfig: func() { testenv.Check(t, os.WriteFile(file, []byte("size: 2"), 0o600)) }, Config: config("native", "b"), Check: native(2)},
@@ -136,6 +136,7 @@ func TestApplicationWait(t *testing.T) {
 	var status atomic.Pointer[unstructured.Unstructured]
 	f.apps.Answer(func(app *unstructured.Unstructured) {
 		app.Object["status"] = status.Load().DeepCopy().Object
+		_ = unstructured.SetNestedField(app.Object, testenv.Field(app, "spec.source"), "status", "sync", "comparedTo", "source")
 		_ = unstructured.SetNestedField(app.Object, testenv.Field(app, "spec.source"), "status", "operationState", "syncResult", "source")
 	})
 	step := func(answer, arguments string, message ...string) resource.TestStep {
@@ -151,10 +152,10 @@ func TestApplicationWait(t *testing.T) {
 	run(t,
 		step("sync: {status: Synced}", ""),
 		// The status still says Synced when the change is written.
-		step("conditions: [{type: ComparisonError, message: no such chart}]", changed, "/app: no such chart"),
+		step("conditions: [{type: ComparisonError, message: no such chart}]", changed, "does not render: no such chart"),
 		step("{sync: {status: Synced}, operationState: {phase: Failed, message: a hook failed}}", changed, "the sync failed: a hook failed"),
 		retry,
-		step("sync: {status: OutOfSync}", "timeout = 3", "not synced in time"),
+		step("sync: {status: OutOfSync}", "timeout = 3", "/app: unconfirmed", "nobody has synced it"),
 	)
 }
 

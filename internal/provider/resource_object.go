@@ -38,7 +38,7 @@ func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest,
 	if failed(diags, "Cannot publish the "+string(r.kind), withImportHint(err, r.name(), plan.String())) {
 		return
 	}
-	r.deliver(ctx, diags, plan, &objectModel{}, written, resp.Private)
+	r.deliver(ctx, diags, plan, history{}, written, resp.Private)
 	r.save(ctx, diags, plan, &resp.State, resp.Identity)
 	saveLedger(ctx, diags, resp.Private, ledger)
 }
@@ -55,7 +55,7 @@ func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest,
 	if failed(diags, summary, err) {
 		return
 	}
-	r.deliver(ctx, diags, plan, &h.state, written, resp.Private)
+	r.deliver(ctx, diags, plan, h, written, resp.Private)
 	r.save(ctx, diags, plan, &resp.State, resp.Identity)
 	saveLedger(ctx, diags, resp.Private, ledger)
 }
@@ -97,11 +97,13 @@ func (r *objectResource) publish(ctx context.Context, plan *objectModel, h histo
 	if err != nil {
 		return nil, publish.Ledger{}, err
 	}
-	// The plan leaves it unknown exactly if Applications could see a difference.
-	if r.autoRefresh && plan.RefreshPending.IsUnknown() {
-		argocd.MarkPending(want, h.projectsBefore()...)
+	if plan.Revision.IsUnknown() {
+		if err := r.checkCovered(ctx, want, h); err != nil {
+			return nil, publish.Ledger{}, err
+		}
 	}
-	r.nameRefresher(want, h)
+	// The plan leaves it unknown exactly if Applications could see a difference.
+	r.prepareDelivery(want, h, plan.RefreshPending.IsUnknown())
 	written, err := r.send(ctx, want, write.Owner, h)
 	if errors.Is(err, kube.ErrNoNamespace) {
 		if !plan.CreateNamespace.ValueBool() {
@@ -152,24 +154,20 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 		r.leave(ctx, diags, owner, h)
 		return
 	}
-	r.deliverDeletion(ctx, diags, h)
-	if !diags.HasError() {
-		failed(diags, "Cannot delete the "+string(r.kind), r.kube.Delete(ctx, r.id(&h.state)))
+	if !failed(diags, "Cannot delete the "+string(r.kind), r.kube.Delete(ctx, r.id(&h.state))) {
+		r.deliverRemoval(ctx, diags, h, nil)
 	}
 }
 
 // leave takes this resource's fields out of an object that another configuration still uses.
 func (r *objectResource) leave(ctx context.Context, diags *diag.Diagnostics, owner publish.Owner, h history) {
 	want := &kube.Object{ID: h.live.ID, Type: h.live.Type, Annotations: map[string]string{}, Manager: owner.Manager}
-	if r.autoRefresh && len(argocd.Projects(&h.live)) > 0 {
-		argocd.MarkPending(want)
-	}
-	r.nameRefresher(want, h)
+	r.prepareDelivery(want, h, true)
 	written, err := r.send(ctx, want, owner, h)
 	if failed(diags, "Cannot delete the "+string(r.kind), err) {
 		return
 	}
 	diags.AddWarning(want.String()+" stays", fmt.Sprintf(
 		"Another configuration wrote its keys %s, so only the keys of this one were removed.", strings.Join(owner.Others.Keys, ", ")))
-	r.deliverRemoval(ctx, diags, written, h)
+	r.deliverRemoval(ctx, diags, h, written)
 }

@@ -28,7 +28,7 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 		owner := publish.OwnerOf(*live, l, l.Keys)
 		r.refresh(ctx, m, live, l)
 		m.refreshGrant(live, owner)
-		m.RefreshPending = types.BoolValue(r.readPending(ctx, diags, live, resp.Private))
+		m.RefreshPending = types.BoolValue(r.autoRefresh && (argocd.Pending(live) || loadPending(ctx, diags, resp.Private) != nil))
 		// A run that died after its write left the old revision, and what follows ref has yet to see the change.
 		appliedAt := live.AppliedAt(owner.Manager)
 		if l.AppliedAt != "" && appliedAt != "" && l.AppliedAt != appliedAt {

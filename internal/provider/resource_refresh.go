@@ -1,12 +1,9 @@
 package provider
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -15,12 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/refresh"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
-
-// pendingObjectsKey holds the objects of a pending refresh in the private state, as they may leave the list meanwhile.
-const pendingObjectsKey = "owed"
 
 type refreshResource struct{ configured }
 
@@ -36,7 +30,7 @@ func (*refreshResource) Metadata(_ context.Context, _ resource.MetadataRequest, 
 
 func (*refreshResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Delivers changes to several objects as one: it refreshes the Applications that refer to them once, after all are written. " +
+		MarkdownDescription: "Delivers changes to several objects as one: the Applications that read them render once, after all are written. " +
 			"Use it with `refresh = false` in the provider's `argocd` argument. Destroying it does nothing.",
 		Attributes: map[string]schema.Attribute{
 			sourcesName:       schema.DynamicAttribute{Required: true, MarkdownDescription: "The `ref` of each object."},
@@ -82,110 +76,44 @@ func (r *refreshResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 func (r *refreshResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan refreshModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	plan.Pending = types.BoolValue(r.deliver(ctx, &resp.Diagnostics, nil, plan, resp.Private).Pending())
+	plan.Pending = types.BoolValue(r.deliver(ctx, &resp.Diagnostics, plan, resp.Private))
 	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 	}
 }
 
 func (r *refreshResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	var prior, plan refreshModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
+	var plan refreshModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	pending := r.deliver(ctx, &resp.Diagnostics, &prior, plan, resp.Private).Pending()
+	pending := r.deliver(ctx, &resp.Diagnostics, plan, resp.Private)
 	plan.Pending = types.BoolValue(pending || resp.Diagnostics.HasError())
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
 
-// deliver refreshes the consumers of the objects in prior and in plan, since one that left the list may have been deleted.
-// prior is nil at the creation.
-func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, prior *refreshModel, plan refreshModel, private privateState) refresh.Report {
-	record := cmp.Or(loadDelivery(ctx, diags, private), &deliveryRecord{})
-	earlier := r.earlierObjects(ctx, diags, prior, private)
-	listed, err := plan.objects(r.refresher.ValuesNamespace)
+// deliver releases the changes that the server holds back, and awaits their verdicts. It reports whether any is pending.
+func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, plan refreshModel, private privateState) bool {
+	ids, err := plan.objects(r.watcher.Scope.ValuesNamespace)
 	if failed(diags, "Invalid values source", err) {
-		return refresh.Report{}
+		return true
 	}
-	switch {
-	case prior == nil || !prior.Sources.Equal(plan.Sources):
-		record.Done = nil
-		record.WaitOnly = false
-	case !prior.Pending.ValueBool():
-		record.WaitOnly = true
-	}
-	request := refresh.Request{WaitFor: argocd.ParseStage(plan.WaitFor.ValueString()), Only: record.isLeft}
-	var (
-		all        []kube.ID
-		held       []*kube.Object
-		grantedNow = map[string][]string{}
-		grantedAny = map[string][]string{}
-	)
-	for _, id := range slices.Concat(earlier, listed) {
-		if slices.Contains(all, id) {
-			continue
-		}
-		all = append(all, id)
-		before, recorded := record.Granted[id.String()]
-		if !recorded && slices.Contains(earlier, id) {
-			before = anyProject
-		}
+	pending := loadPending(ctx, diags, private)
+	var changes []verdict.Change
+	for _, id := range ids {
 		live, err := r.kube.Get(ctx, id)
-		if err == nil && argocd.RefresherOf(live) == argocd.RefreshByResource {
-			held = append(held, live)
+		if err == nil && (argocd.Held(live) || pending != nil) {
+			live, err = r.kube.Annotate(ctx, id, argocd.RequestAnnotation, new(argocd.Deliver.Annotation()), "")
 		}
-		now := liveGrants(live, err, recorded)
-		if slices.Contains(listed, id) {
-			grantedNow[id.String()] = now
+		if !errors.Is(err, kube.ErrNotFound) && failed(diags, "Cannot deliver the change", err) {
+			return true
 		}
-		grantedAny[id.String()] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, now))))
-		request.Changes = append(request.Changes, refresh.Change{ID: id, Projects: grantedAny[id.String()]})
+		change := verdict.NewChange(id, live, live)
+		if stored, found := r.heldChanges.Load(id); found {
+			written, _ := stored.(verdict.Change)
+			change = change.After(written)
+		}
+		changes = append(changes, pending.including(change))
 	}
-
-	report := r.refresher.Deliver(ctx, request)
-	if !report.Undelivered() && !record.WaitOnly {
-		r.releaseHeld(ctx, held)
-	}
-	next := &deliveryRecord{Granted: grantedNow}
-	var pending []byte
-	if report.Pending() {
-		next = &deliveryRecord{Granted: grantedAny, Done: report.Done(record.Done), WaitOnly: record.WaitOnly}
-		pending, _ = json.Marshal(all)
-	}
-	saveDelivery(ctx, diags, private, next)
-	diags.Append(private.SetKey(ctx, pendingObjectsKey, pending)...)
-	deliveryContext{done: "The objects are written", retry: nextApplyRetries}.report(diags, report)
-	return report
-}
-
-// earlierObjects returns those of the prior state, and those for which a refresh is still pending.
-func (r *refreshResource) earlierObjects(ctx context.Context, diags *diag.Diagnostics, prior *refreshModel, private privateState) []kube.ID {
-	if prior == nil {
-		return nil
-	}
-	var pending []kube.ID
-	text, d := private.GetKey(ctx, pendingObjectsKey)
-	diags.Append(d...)
-	if text != nil {
-		failed(diags, "Invalid private state", json.Unmarshal(text, &pending))
-	}
-	listed, err := prior.objects(r.refresher.ValuesNamespace)
-	failed(diags, "Invalid values source", err)
-	return append(pending, listed...)
-}
-
-// anyProject stands in for grants that are not known.
-var anyProject = []string{"*"}
-
-// liveGrants takes the outcome of reading an object.
-func liveGrants(live *kube.Object, err error, recorded bool) []string {
-	switch {
-	case err == nil:
-		return argocd.Projects(live)
-	case errors.Is(err, kube.ErrNotFound) && recorded:
-		return nil
-	default:
-		return anyProject
-	}
+	return r.conclude(ctx, diags, private, r.watcher.Await(ctx, verdict.ParseStage(plan.WaitFor.ValueString()), changes...), changes...)
 }
 
 // A refresh leaves nothing in the cluster to read or delete.

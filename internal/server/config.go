@@ -11,10 +11,8 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/controller"
 )
-
-// maxSettle is the longest that a steady stream of writes delays a refresh.
-const maxSettle = 30 * time.Second
 
 // Config holds the flags of helmbridge serve.
 type Config struct {
@@ -24,6 +22,7 @@ type Config struct {
 	PasswordFile            string
 	WatchSecrets            bool
 	Settle                  time.Duration
+	Redis                   Redis
 
 	ValuesNamespace, ArgoCDNamespace string
 	// ApplicationNamespaces are names or globs, beside ArgoCDNamespace.
@@ -61,12 +60,16 @@ func (c Config) Check() error {
 		return errors.New("--url must be http:// or https:// and a host, with no login, path or query, as in http://helmbridge.argocd.svc")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
-	case c.Settle < 0 || c.Settle > maxSettle:
-		return fmt.Errorf("--settle must be between 0s and %s", maxSettle)
+	case (c.Redis.ClientCert == "") != (c.Redis.ClientKey == ""):
+		return errors.New("--redis-client-certificate and --redis-client-key go together")
+	case c.Settle < 0 || c.Settle > controller.MaxSettle:
+		return fmt.Errorf("--settle must be between 0s and %s", controller.MaxSettle)
 	default:
 		return nil
 	}
 }
+
+func (c Config) url() string { return strings.TrimSuffix(c.URL, "/") }
 
 func isServerAddress(text string) bool {
 	u, err := url.Parse(text)
@@ -76,10 +79,8 @@ func isServerAddress(text string) bool {
 
 // checkFiles makes a wrong file fail the start, and not the first request.
 func (c Config) checkFiles() error {
-	if c.PasswordFile != "" {
-		if _, err := readPassword(c.PasswordFile); err != nil {
-			return err
-		}
+	if _, err := optionalPassword(c.PasswordFile); err != nil {
+		return err
 	}
 	if c.TLSCert == "" {
 		return nil

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -27,6 +28,7 @@ type gitServer struct {
 	passwordFile string
 	store        gitrepo.Store
 	ready        atomic.Bool
+	version      atomic.Int64
 	// protocol is the version that git speaks.
 	protocol string
 }
@@ -38,7 +40,7 @@ func newGitServer(t *testing.T) *gitServer {
 	s.ready.Store(true)
 	config := Config{GitProjects: []string{"shop", "blog"}, PasswordFile: s.passwordFile, Log: slog.New(slog.DiscardHandler)}
 	server := httptest.NewUnstartedServer(nil)
-	server.Config = newHTTPServer(config, &s.store, s.ready.Load, newMetrics())
+	server.Config = newHTTPServer(config, &s.store, s.ready.Load, func(context.Context, string) {}, newMetrics())
 	server.Start()
 	t.Cleanup(server.Close)
 	s.url = server.URL
@@ -59,7 +61,7 @@ func eachProtocol(t *testing.T, test func(t *testing.T, s *gitServer)) {
 // publish returns the id of the new commit.
 func (s *gitServer) publish(name, values string, projects ...string) string {
 	commit := gitcommit.New(map[string][]byte{"values.yaml": []byte(values)})
-	s.store.Put(name, commit, projects)
+	s.store.Put(gitrepo.Head{Name: name, Version: fmt.Sprint(s.version.Add(1)), Commit: commit, Projects: projects})
 	return commit.ID
 }
 
@@ -122,7 +124,7 @@ func TestCloneHasEachKeysBytes(t *testing.T) {
 			data[name] = content
 		}
 		commit := gitcommit.New(data)
-		s.store.Put("infra", commit, []string{"shop"})
+		s.store.Put(gitrepo.Head{Name: "infra", Commit: commit, Projects: []string{"shop"}})
 		dir := s.clone("shop/infra")
 		for name, want := range files {
 			if !bytes.Equal(testenv.Must(os.ReadFile(filepath.Join(dir, name)))(t), want) {
@@ -200,7 +202,7 @@ func TestPushIsRefused(t *testing.T) {
 
 func TestObjectWithoutKeysIsAnEmptyTree(t *testing.T) {
 	s := newGitServer(t)
-	s.store.Put("infra", gitcommit.New(nil), []string{"*"})
+	s.store.Put(gitrepo.Head{Name: "infra", Commit: gitcommit.New(nil), Projects: []string{"*"}})
 	if files := s.git(s.clone("shop/infra"), "ls-tree", "main"); files != "" {
 		t.Errorf("the files are %s", files)
 	}

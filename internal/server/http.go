@@ -2,6 +2,7 @@ package server
 
 import (
 	"compress/gzip"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -38,13 +39,15 @@ type gitHandler struct {
 	passwordFile string
 	store        *gitrepo.Store
 	ready        func() bool
-	log          *slog.Logger
-	fetches      chan struct{}
+	// confirm brings the store up to date with one ConfigMap.
+	confirm func(ctx context.Context, name string)
+	log     *slog.Logger
+	fetches chan struct{}
 }
 
-func newHTTPServer(config Config, store *gitrepo.Store, ready func() bool, m *metrics) *http.Server {
+func newHTTPServer(config Config, store *gitrepo.Store, ready func() bool, confirm func(context.Context, string), m *metrics) *http.Server {
 	git := promhttp.InstrumentHandlerCounter(m.gitRequests,
-		&gitHandler{config.GitProjects, config.PasswordFile, store, ready, config.Log, make(chan struct{}, maxFetches)})
+		&gitHandler{config.GitProjects, config.PasswordFile, store, ready, confirm, config.Log, make(chan struct{}, maxFetches)})
 	metrics := promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 	// A ServeMux would redirect a path that is not canonical, where we refuse it.
 	route := func(w http.ResponseWriter, r *http.Request) {
@@ -141,6 +144,7 @@ func (h *gitHandler) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	case <-time.After(readTimeout):
 		return &refusal{http.StatusServiceUnavailable, "helmbridge has too many requests"}
 	}
+	h.confirm(r.Context(), name)
 	repository, found := h.store.Open(project, name)
 	if !found {
 		return &refusal{http.StatusNotFound, fmt.Sprintf("the ConfigMap %s does not exist or is not granted to the project %q. "+

@@ -12,6 +12,7 @@ type metrics struct {
 	gitRequests *prometheus.CounterVec
 	refreshes   *prometheus.CounterVec
 	watchUp     *prometheus.GaugeVec
+	waiting     prometheus.Gauge
 	writeErrors *prometheus.CounterVec
 }
 
@@ -27,6 +28,7 @@ func newMetrics() *metrics {
 		gitRequests: counter("helmbridge_git_requests_total", "Git requests, by HTTP status.", "code"),
 		refreshes:   counter("helmbridge_refreshes_total", "Refreshes of an Application, by result.", "result"),
 		writeErrors: counter("helmbridge_write_errors_total", "Failed writes of the server's own Lease and record.", "object"),
+		waiting:     factory.NewGauge(prometheus.GaugeOpts{Name: "helmbridge_applications_waiting", Help: "Applications that have yet to render a change."}),
 		watchUp: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "helmbridge_watch_up",
 			Help: "1 while changes of this resource arrive; 0 while the server works from what it last knew.",

@@ -41,7 +41,7 @@ func parsePassword(text string) (string, error) {
 	case len(text) > maxPasswordFile/4:
 		return "", errors.New("is larger than 1 KiB. It must hold only the password")
 	case password == "":
-		return "", errors.New("is empty. Write the password of Argo CD's login into it")
+		return "", errors.New("is empty. Write the password into it")
 	case strings.ContainsAny(password, "\r\n"):
 		return "", errors.New("has more than one line. It must hold only the password")
 	case !utf8.ValidString(password) || strings.ContainsFunc(password, unicode.IsControl):

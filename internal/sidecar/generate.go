@@ -37,7 +37,7 @@ func Generate(ctx context.Context, renderer *chart.Renderer, userAgent string) (
 	if err != nil {
 		return nil, err
 	}
-	if err := refuseHydratedSecrets(options.Sources); err != nil {
+	if err := refuseExposedSecrets(options.Sources); err != nil {
 		return nil, err
 	}
 	pipeline, err := sidecarPipeline(project, renderer, userAgent)

@@ -45,19 +45,6 @@ func (a Applications) Merge(name, patch string) {
 	Must(a.API.Patch(a.t.Context(), name, types.MergePatchType, body, metav1.PatchOptions{}))(a.t)
 }
 
-// Token returns the refresh token of an Application with one source.
-func (a Applications) Token(name string) string {
-	a.t.Helper()
-	env, _ := Field(a.Get(name), "spec.source.plugin.env").([]any)
-	for _, entry := range env {
-		if entry, _ := entry.(map[string]any); entry["name"] == "HELMBRIDGE_REFRESH" {
-			token, _ := entry["value"].(string)
-			return token
-		}
-	}
-	return ""
-}
-
 // Answer stands in for Argo CD's controller until the test ends: answer edits
 // each Application that asks for a refresh, and the request is then removed.
 func (a Applications) Answer(answer func(app *unstructured.Unstructured)) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -108,7 +109,7 @@ func (a *ArgoCD) linkPrograms(ctx context.Context, helmbridge string) error {
 	if err != nil {
 		return err
 	}
-	if a.Version, err = version.ParseGeneric(strings.TrimPrefix(string(output), "argocd: ")); err != nil {
+	if a.Version, err = version.ParseGeneric(strings.TrimSpace(strings.TrimPrefix(string(output), "argocd: "))); err != nil {
 		return err
 	}
 	helm, err := exec.LookPath(map[int]string{3: "helm", 4: "helm4"}[a.HelmVersion()])
@@ -248,4 +249,25 @@ func waitUntil(ctx context.Context, what string, done func(context.Context) bool
 		return fmt.Errorf("waiting until %s: %w", what, err)
 	}
 	return nil
+}
+
+// PauseRenders keeps the sidecar from answering for an Application, after it has read the sources and rendered.
+// waiting reports whether a render has got that far.
+func (a *ArgoCD) PauseRenders(t testing.TB, app string) (waiting func() bool, resume func()) {
+	t.Helper()
+	program := filepath.Join(a.dir, "helmbridge")
+	binary := Must(os.Readlink(program))(t)
+	gate := filepath.Join(WriteFiles(t, t.TempDir(), map[string]string{app: ""}), app)
+	script := fmt.Sprintf(`#!/bin/sh
+manifests=$(%q "$@") || exit
+while [ -e %q/"$ARGOCD_APP_NAME" ]; do touch %q; sleep 0.05; done
+printf '%%s\n' "$manifests"
+`, binary, filepath.Dir(gate), gate+".waiting")
+	Check(t, errors.Join(os.Remove(program), os.WriteFile(program, []byte(script), 0o700)))
+	t.Cleanup(func() { Check(t, errors.Join(os.Remove(program), os.Symlink(binary, program))) })
+	waiting = func() bool {
+		_, err := os.Stat(gate + ".waiting")
+		return err == nil
+	}
+	return waiting, func() { Check(t, os.Remove(gate)) }
 }

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -43,7 +44,15 @@ func RerunIsolated(t *testing.T) bool {
 			args = append(args, arg)
 		}
 	}
-	Check(t, Isolated(t.Context(), append(args, "-test.run="+pattern)...).Run())
+	// Much of such a test's time is spent waiting, so two run side by side.
+	t.Parallel()
+	run := Isolated(t.Context(), append(args, "-test.run="+pattern)...)
+	var output bytes.Buffer
+	run.Stdout = &output
+	run.Stderr = &output
+	err := run.Run()
+	t.Log("\n" + output.String())
+	Check(t, err)
 	return true
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -26,7 +27,10 @@ const ServerPassword = "test-login"
 
 // Server is helmbridge serve on loopback, with the arguments and under exactly the Roles that examples/server gives it.
 type Server struct {
-	URL string
+	// URL is the address that Applications write, and Address is where this replica listens.
+	URL, Address string
+	// PreStop is how long a pod waits before it is told to stop.
+	PreStop time.Duration
 	// Command is what Start runs.
 	Command []string
 
@@ -49,7 +53,7 @@ func InstallServer(ctx context.Context, cluster *Cluster, dir string, o ServerOp
 		return nil, err
 	}
 	address := fmt.Sprint("127.0.0.1:", ports[0])
-	s := &Server{URL: "http://" + address, dir: dir}
+	s := &Server{URL: "http://" + address, Address: address, dir: dir}
 	manifests, err := renderServerChart(ctx, dir, o)
 	if err != nil {
 		return nil, err
@@ -74,13 +78,24 @@ func InstallServer(ctx context.Context, cluster *Cluster, dir string, o ServerOp
 		return nil, err
 	}
 	kubeconfig := filepath.Join(dir, "kubeconfig")
-	passwordFile := filepath.Join(dir, "password")
-	localFlags := []string{"--listen", address, "--kubeconfig", kubeconfig, "--password-file", passwordFile}
-	s.Command = slices.Concat([]string{o.Binary}, pod.Containers[0].Args, localFlags)
+	args, err := cluster.podArguments(ctx, o.ArgoCDNamespace, pod, dir)
+	if err != nil {
+		return nil, err
+	}
+	s.Command = slices.Concat([]string{o.Binary}, args, []string{"--listen", address, "--kubeconfig", kubeconfig})
+	s.PreStop = time.Duration(pod.Containers[0].Lifecycle.PreStop.Sleep.Seconds) * time.Second
 	apiServer := clientcmdapi.Cluster{Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData}
-	return s, errors.Join(
-		writeKubeconfig(kubeconfig, apiServer, clientcmdapi.AuthInfo{Token: login.Status.Token}),
-		os.WriteFile(passwordFile, []byte(ServerPassword), 0o600))
+	return s, writeKubeconfig(kubeconfig, apiServer, clientcmdapi.AuthInfo{Token: login.Status.Token})
+}
+
+// Replica prepares another process of the same installation, on a port of its own and with more arguments. It is killed when the test ends.
+func (s *Server) Replica(t testing.TB, more ...string) *Server {
+	t.Helper()
+	address := fmt.Sprint("127.0.0.1:", Must(FreePorts(1))(t)[0])
+	replica := &Server{URL: s.URL, Address: address, PreStop: s.PreStop, dir: t.TempDir()}
+	replica.Command = slices.Concat(s.Command, []string{"--listen", address}, more)
+	replica.endWith(t)
+	return replica
 }
 
 func renderServerChart(ctx context.Context, dir string, o ServerOptions) (string, error) {
@@ -102,13 +117,17 @@ func NewServer(t testing.TB, cluster *Cluster, o ServerOptions) *Server {
 	t.Helper()
 	o.Binary = SharedInstallation(t).Binary
 	s := Must(InstallServer(t.Context(), cluster, t.TempDir(), o))(t)
+	s.endWith(t)
+	return s
+}
+
+func (s *Server) endWith(t testing.TB) {
 	t.Cleanup(func() {
 		s.Kill()
-		if t.Failed() {
-			t.Logf("the server's log:\n%s", s.Log())
+		if t.Failed() && s.process != nil {
+			t.Log(s.process.Tail())
 		}
 	})
-	return s
 }
 
 // Start runs the server, and waits until its log has each phrase, such as ServerReady.
@@ -127,7 +146,7 @@ const (
 	ServerListens = `"msg":"listening"`
 	// ServerReady comes when it serves Git.
 	ServerReady = `"msg":"ready"`
-	// ServerWatches comes when it also knows the Applications.
+	// ServerWatches comes when it is elected, and knows the Applications.
 	ServerWatches   = `"msg":"watching Applications"`
 	ServerAnnounced = `"msg":"announced itself"`
 )
@@ -196,4 +215,12 @@ func (s *Server) Clone(ctx context.Context, project, name, dir string) (string, 
 	clone.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0"}
 	output, err := clone.CombinedOutput()
 	return string(output), err
+}
+
+// AnnounceServer writes the Lease of a server that covers all Applications, and does not run. That is all that a plan reads of it.
+func (c *Cluster) AnnounceServer(t testing.TB, valuesNamespace, url string) {
+	t.Helper()
+	server := fmt.Sprintf(`{"url": %q, "gitProjects": ["*"], "applicationNamespaces": ["*"], "watchSecrets": true, "redis": true}`, url)
+	c.Submit(t, valuesNamespace, fmt.Sprintf(
+		"{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: helmbridge-server, annotations: {helmbridge.io/server: %q}}}", server))
 }

@@ -5,8 +5,9 @@ metadata:
   name: {{ quote .Release.Name }}
   namespace: {{ quote .Release.Namespace }}
 spec:
-  # A second replica would refresh each Application a second time.
-  replicas: 1
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
     matchLabels: {{ include "helmbridge.labels" . }}
   template:
@@ -20,9 +21,18 @@ spec:
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
+      priorityClassName: {{ quote .Values.priorityClassName }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{ include "helmbridge.labels" $ }}
+        {{- end }}
       containers:
         - name: helmbridge
-          image: {{ quote .Values.image }}
+          image: {{ .Values.image | default (printf "ghcr.io/helmbridge/helmbridge:%s" .Chart.AppVersion) | quote }}
           args:
             - serve
             - --url={{ include "helmbridge.url" . }}
@@ -31,12 +41,35 @@ spec:
             - --values-namespace={{ .Values.valuesNamespace }}
             - --argocd-namespace={{ .Release.Namespace }}
             - {{ printf "--application-namespaces=%s" (join "," .Values.applicationNamespaces) | quote }}
-            - --watch-secrets={{ .Values.watchSecrets }}
+            - --watch-secrets={{ or .Values.watchSecrets .Values.sidecar.enabled }}
             - --settle={{ .Values.settle }}
             {{- if .Values.tlsSecret }}
             - --tls-cert=/etc/helmbridge/tls/tls.crt
             - --tls-key=/etc/helmbridge/tls/tls.key
             {{- end }}
+            {{- if .Values.sidecar.enabled }}
+            - --redis=$(REDIS_SERVER)
+            - --redisdb=$(REDISDB)
+            {{- if .Values.sidecar.redisSecret }}
+            - --redis-password-file=/etc/helmbridge/redis/auth
+            {{- end }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          {{- if .Values.sidecar.enabled }}
+          # Where Argo CD's settings lack a key, the value from envFrom stays.
+          envFrom:
+            - configMapRef: {name: {{ printf "%s-redis-defaults" .Release.Name | quote }}}
+          env:
+            - name: REDIS_SERVER
+              valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: redis.server, optional: true}}
+            - name: REDISDB
+              valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: redis.db, optional: true}}
+          {{- end }}
+          # A pod that stops gets requests until each node has taken it out of the Service.
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
           ports:
             - {name: git, containerPort: 8080}
           readinessProbe:
@@ -57,6 +90,12 @@ spec:
             {{- if .Values.tlsSecret }}
             - {name: tls, mountPath: /etc/helmbridge/tls, readOnly: true}
             {{- end }}
+            {{- if and .Values.sidecar.enabled .Values.sidecar.redisSecret }}
+            - {name: redis, mountPath: /etc/helmbridge/redis, readOnly: true}
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - name: login
           secret:
@@ -65,4 +104,13 @@ spec:
         {{- with .Values.tlsSecret }}
         - name: tls
           secret: {secretName: {{ quote . }}}
+        {{- end }}
+        {{- if and .Values.sidecar.enabled .Values.sidecar.redisSecret }}
+        - name: redis
+          secret:
+            secretName: {{ quote .Values.sidecar.redisSecret }}
+            items: [{key: auth, path: auth}]
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}

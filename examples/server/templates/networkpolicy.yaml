@@ -13,7 +13,8 @@ spec:
       from:
         # Installations label the repo-server in one of these ways.
         - podSelector:
-            matchLabels: {app.kubernetes.io/name: argocd-repo-server}
+            matchExpressions:
+              - {key: app.kubernetes.io/name, operator: In, values: {{ toJson .Values.networkPolicy.repoServerPods }}}
         - podSelector:
             matchLabels: {app.kubernetes.io/component: repo-server}
         {{- range .Values.networkPolicy.alsoFrom }}

@@ -1,18 +1,17 @@
 {{- define "helmbridge.valuesRules" }}
-- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
-# Its own record of what it has delivered, and its sign of life.
-- {apiGroups: [""], resources: [configmaps], resourceNames: [helmbridge-server], verbs: [get, create, patch]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [helmbridge-server], verbs: [create, patch]}
-{{- if .Values.watchSecrets }}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+# Its own record, and the election. No rule can name what a create request makes.
+- {apiGroups: [""], resources: [configmaps], resourceNames: [helmbridge-server], verbs: [create, patch]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [helmbridge-server], verbs: [get, update, patch]}
+{{- if or .Values.watchSecrets .Values.sidecar.enabled }}
 - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
-# The key of the record's digests.
-- {apiGroups: [""], resources: [secrets], resourceNames: [helmbridge-server], verbs: [get, create, patch]}
 {{- end }}
 {{- end }}
 
 {{- define "helmbridge.applicationRules" }}
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list, watch, patch]}
-- {apiGroups: [argoproj.io], resources: [applicationsets], verbs: [get, patch]}
+- {apiGroups: [argoproj.io], resources: [applicationsets, applicationsets/status], verbs: [get, patch]}
 {{- end }}
 
 {{- define "helmbridge.argocdRules" }}

@@ -3,7 +3,6 @@ package application
 import (
 	"testing"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
@@ -24,16 +23,6 @@ func TestNullInSpecMeansNotSet(t *testing.T) {
 			if values.Has(spec, testenv.Must(values.ParsePath(path))(t)) != want {
 				t.Errorf("%s should be set: %v; got %v", path, want, spec)
 			}
-		}
-	}
-}
-
-func TestTheTokenIsNoDrift(t *testing.T) {
-	want := Content{Spec: specWith(t, false, "source: {plugin: {env: []}}")}
-	for name, drift := range map[string]int{argocd.TokenVariable: 0, "OTHER": 1} {
-		live := Live{Spec: specWith(t, false, "source: {plugin: {env: [{name: "+name+", value: x}]}}")}
-		if got := live.Differences(want); len(got) != drift {
-			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -33,16 +32,11 @@ func metadataDifferences(field string, want, live map[string]string) []string {
 	return paths
 }
 
-// canonicalSpec is the live spec without the refresh token, and with its values and parameters spelt as we write them.
+// canonicalSpec is the live spec with its values and parameters spelt as we write them.
 func (l *Live) canonicalSpec() values.Tree {
 	spec := withoutNulls(l.Spec)
 	src, _ := spec["source"].(values.Tree)
 	if plugin, ok := src["plugin"].(values.Tree); ok {
-		env, _ := plugin["env"].([]any)
-		plugin["env"] = slices.DeleteFunc(env, func(item any) bool {
-			entry, _ := item.(values.Tree)
-			return entry["name"] == argocd.TokenVariable
-		})
 		if options, err := l.pluginOptions(); err == nil {
 			plugin["parameters"], _ = parameterList(options)
 		}

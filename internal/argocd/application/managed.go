@@ -9,9 +9,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -43,6 +45,12 @@ type Content struct {
 type Live struct {
 	Metadata metav1.ObjectMeta
 	Spec     values.Tree
+	Status   argocd.Status
+}
+
+// Application is what a verdict on the write starts from.
+func (l *Live) Application() *argocd.Application {
+	return &argocd.Application{ObjectMeta: l.Metadata, Status: l.Status}
 }
 
 // Managed reports whether Terraform has written the Application.
@@ -91,7 +99,7 @@ func (m Managed) Apply(ctx context.Context, c Content) (*Live, error) {
 	if err := m.Client.ApplyManifest(ctx, m.target(), c.request(), live); err != nil {
 		return nil, m.describe(err)
 	}
-	// A refresh token or an import can leave such a field owned by another manager.
+	// An import can leave such a field owned by another manager.
 	rivals, _ := live.removal(c)
 	patch := values.Merge(removalPatch(c.Previous, c.Spec, live.Spec), rivals)
 	if len(patch) == 0 {
@@ -101,10 +109,11 @@ func (m Managed) Apply(ctx context.Context, c Content) (*Live, error) {
 	return live, m.describe(m.Client.Patch(ctx, m.target(), types.MergePatchType, values.Tree{"spec": patch}, live))
 }
 
-// request asks for a hard refresh with the write. Argo CD may have cached this
-// very source, from before a destroy or a revert, with other content behind it.
+// request asks for a refresh with the write, so that its answer tells a new status from an old one. For the sidecar that
+// is a hard one: Argo CD may have cached this very source, from before a destroy or a revert, with other content behind it.
 func (c Content) request() kube.Manifest {
 	m := c.manifest()
+	m.Metadata.Annotations[argocd.RefreshAnnotation] = argocd.RefreshNormal
 	if values.Has(c.Spec, fieldPath("source.plugin")) {
 		m.Metadata.Annotations[argocd.RefreshAnnotation] = argocd.RefreshHard
 	}
@@ -133,17 +142,18 @@ func (m Managed) Delete(ctx context.Context, workloads bool) error {
 	if err != nil {
 		return m.describe(err)
 	}
-	following, cancel := context.WithCancel(ctx)
-	defer cancel()
-	cache, err := m.follow(following)
-	if err != nil {
-		return m.describe(err)
+	var finalizers []string
+	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		live, err := m.Get(ctx)
+		if live != nil {
+			finalizers = live.Metadata.Finalizers
+		}
+		return live == nil, err
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%s is not gone in time; it waits for Argo CD to finish %s", m, strings.Join(finalizers, ", "))
 	}
-	last, err := cache.Await(ctx, m.key(), func(*argocd.Application) bool { return false })
-	if errors.Is(err, kube.ErrNotFound) {
-		return nil
-	}
-	return fmt.Errorf("%s is not gone in time; it waits for Argo CD to finish %s", m, strings.Join(last.Finalizers, ", "))
+	return err
 }
 
 func (m Managed) setFinalizers(ctx context.Context, workloads bool) error {

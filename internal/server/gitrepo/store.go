@@ -7,11 +7,12 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
 // Argo CD looks up main and fetches the commit in separate requests, and
-// remembers the answer for three minutes. So a commit that somebody may have
-// seen outlives its replacement, within these bounds; the oldest goes first.
+// remembers the answer for three minutes. So a commit
+// outlives its replacement, within these bounds; the oldest goes first.
 const (
 	keepReplacedFor      = 10 * time.Minute
 	maxReplacedPerObject = 16
@@ -21,15 +22,16 @@ const (
 // Store holds the repositories. The zero value is empty and ready, and it is safe for concurrent use.
 type Store struct {
 	mu    sync.Mutex
-	heads map[string]*head
+	heads map[string]Head
 	// replaced is ordered by age, the oldest first.
 	replaced []*replacedCommit
 }
 
-type head struct {
-	commit   *gitcommit.Commit
-	projects []string
-	opened   bool
+// Head is one version of a ConfigMap. It has no Commit if it is not served.
+type Head struct {
+	Name, Version string
+	Commit        *gitcommit.Commit
+	Projects      []string
 }
 
 type replacedCommit struct {
@@ -40,30 +42,36 @@ type replacedCommit struct {
 	expires  time.Time
 }
 
-// Put makes commit the head of the object's repository, in each of projects.
-func (s *Store) Put(name string, commit *gitcommit.Commit, projects []string) {
+// Put takes a version of a ConfigMap, unless it knows a later one. It reports whether that brought a new commit.
+func (s *Store) Put(next Head) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	previous, known := s.heads[next.Name]
+	if known && !kube.Newer(next.Version, previous.Version) {
+		return false
+	}
 	if s.heads == nil {
-		s.heads = map[string]*head{}
+		s.heads = map[string]Head{}
 	}
-	previous := s.heads[name]
-	next := &head{commit: commit, projects: projects}
-	s.heads[name] = next
-	if previous == nil {
-		return
+	s.heads[next.Name] = next
+	if next.Commit == nil {
+		s.dropReplaced(next.Name)
+		return false
 	}
-	if previous.commit.ID == commit.ID {
-		next.opened = previous.opened
-	} else if previous.opened {
-		s.replaced = append(s.replaced, &replacedCommit{name, previous.commit, previous.projects, time.Now().Add(keepReplacedFor)})
-		s.trim(name)
+	if previous.Commit == nil {
+		return true
+	}
+	changed := previous.Commit.ID != next.Commit.ID
+	if changed {
+		s.replaced = append(s.replaced, &replacedCommit{next.Name, previous.Commit, previous.Projects, time.Now().Add(keepReplacedFor)})
+		s.trim(next.Name)
 	}
 	for _, old := range s.replaced {
-		if old.name == name {
-			old.projects = grantedByBoth(old.projects, projects)
+		if old.name == next.Name {
+			old.projects = grantedByBoth(old.projects, next.Projects)
 		}
 	}
+	return changed
 }
 
 // Remove forgets an object and all its commits.
@@ -71,6 +79,10 @@ func (s *Store) Remove(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.heads, name)
+	s.dropReplaced(name)
+}
+
+func (s *Store) dropReplaced(name string) {
 	s.replaced = slices.DeleteFunc(s.replaced, func(old *replacedCommit) bool { return old.name == name })
 }
 
@@ -79,11 +91,10 @@ func (s *Store) Open(project, name string) (Repository, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	current := s.heads[name]
-	if current == nil || !argocd.Grants(current.projects, project) {
+	if current.Commit == nil || !argocd.Grants(current.Projects, project) {
 		return Repository{}, false
 	}
-	current.opened = true
-	commits := []*gitcommit.Commit{current.commit}
+	commits := []*gitcommit.Commit{current.Commit}
 	for _, old := range s.replaced {
 		if old.name == name && argocd.Grants(old.projects, project) && time.Now().Before(old.expires) {
 			commits = append(commits, old.commit)
@@ -92,11 +103,23 @@ func (s *Store) Open(project, name string) (Repository, bool) {
 	return Repository{commits}, true
 }
 
-// Len is the number of objects.
-func (s *Store) Len() int {
+// Len is the number of repositories.
+func (s *Store) Len() int { return s.sum(func(*gitcommit.Commit) int { return 1 }) }
+
+// KeysLeftOut is the number of their keys that have no file.
+func (s *Store) KeysLeftOut() int {
+	return s.sum(func(c *gitcommit.Commit) int { return len(c.LeftOut) })
+}
+
+func (s *Store) sum(count func(*gitcommit.Commit) int) (total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.heads)
+	for _, head := range s.heads {
+		if head.Commit != nil {
+			total += count(head.Commit)
+		}
+	}
+	return total
 }
 
 // trim restores the bounds after a commit of the object name was replaced.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,11 +24,14 @@ func offers(s *Store, project, name string, commit *gitcommit.Commit) bool {
 	return slices.Contains(repository.commits, commit)
 }
 
-// advertise publishes a commit and lets the project shop see it.
+var versions atomic.Int64
+
+func nextVersion() string { return fmt.Sprint(versions.Add(1)) }
+
+// advertise publishes a commit for the project shop.
 func advertise(s *Store, name, values string) *gitcommit.Commit {
 	commit := commitOf(values)
-	s.Put(name, commit, []string{"shop"})
-	s.Open("shop", name)
+	s.Put(Head{name, nextVersion(), commit, []string{"shop"}})
 	return commit
 }
 
@@ -48,12 +52,22 @@ func TestReplacedCommitExpires(t *testing.T) {
 	})
 }
 
+// A request reads the API server, and so can be ahead of the watch.
+func TestALateWatchTakesNothingBack(t *testing.T) {
+	var s Store
+	late := Head{"infra", nextVersion(), commitOf("old"), []string{"shop"}}
+	current := advertise(&s, "infra", "new")
+	s.Put(late)
+	if repository, _ := s.Open("shop", "infra"); repository.Head() != current {
+		t.Error("the head went back")
+	}
+}
+
 func TestReplacedCommitsAreBounded(t *testing.T) {
 	var s Store
 	quiet := advertise(&s, "quiet", "old")
 	advertise(&s, "quiet", "new")
 	for i := range 100 {
-		s.Put("quiet", commitOf(fmt.Sprint("never advertised ", i)), []string{"shop"})
 		advertise(&s, "busy", fmt.Sprint(i))
 	}
 	if busy, _ := s.Open("shop", "busy"); len(busy.commits) != 1+maxReplacedPerObject || !offers(&s, "shop", "quiet", quiet) {
@@ -87,7 +101,7 @@ func TestReplacedCommitsFollowTheGrant(t *testing.T) {
 			if grant == nil {
 				s.Remove("infra")
 			} else {
-				s.Put("infra", commits[i], grant)
+				s.Put(Head{"infra", nextVersion(), commits[i], grant})
 			}
 			for project := range firstVisible {
 				if !argocd.Grants(grant, project) {

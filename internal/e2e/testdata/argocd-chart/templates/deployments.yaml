@@ -10,6 +10,9 @@ metadata:
     helm.sh/hook: {{ . }}
   {{- end }}
 spec:
+  {{- if .paused }}
+  paused: true
+  {{- end }}
   selector: {matchLabels: {app: none}}
   template:
     metadata: {labels: {app: none}}

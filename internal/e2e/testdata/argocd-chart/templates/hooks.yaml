@@ -8,4 +8,5 @@ metadata:
     helm.sh/hook: {{ . }}
 data:
   tag: {{ $.Values.tag | quote }}
+  host: {{ $.Values.onlyForHooks | default "" | quote }}
 {{- end }}

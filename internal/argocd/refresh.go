@@ -1,0 +1,92 @@
+package argocd
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+)
+
+// The kinds of refresh. Only a hard one passes by the cache of manifests.
+const (
+	RefreshNormal = "normal"
+	RefreshHard   = "hard"
+)
+
+// outdatedName is the mark: the name that the source gets in the record of the last sync. Argo CD does not sync
+// a source twice, or with selfHeal does so without hooks. Once that record differs from the spec, it runs
+// a whole automated sync under its own rules (alreadyAttemptedSync in controller/appcontroller.go, 3.5).
+const outdatedName = "helmbridge: synced with earlier values"
+
+// Idle is false while the controller serves a refresh, when it would drop another request
+// (persistAppStatus in controller/appcontroller.go, before 3.6). It serves one comparison of an
+// Application at a time, so an answered refresh also proves that all earlier ones have ended.
+func (a *Application) Idle() bool { return a.Annotations[RefreshAnnotation] == "" }
+
+// Refresh asks the controller to look at the Application. With mark, it also marks the last sync as outdated.
+func (a *Application) Refresh(ctx context.Context, client *kube.Client, kind string, mark bool) (*Application, error) {
+	patch := []kube.PatchOperation{{Op: "add", Path: "/metadata/annotations/" + strings.ReplaceAll(RefreshAnnotation, "/", "~1"), Value: kind}}
+	if len(a.Annotations) == 0 {
+		patch = []kube.PatchOperation{{Op: "add", Path: "/metadata/annotations", Value: map[string]string{RefreshAnnotation: kind}}}
+	}
+	if mark && a.Status.OperationState != nil {
+		patch = append(patch, a.Status.OperationState.markPatch())
+	}
+	return a.patch(ctx, client, patch...)
+}
+
+func (s *OperationState) markPatch() kube.PatchOperation {
+	const result = "/status/operationState/syncResult"
+	switch {
+	// Argo CD takes a sync that ended before it had a result for an attempt at any source.
+	case s.SyncResult == nil || len(s.SyncResult.List()) == 0:
+		return kube.PatchOperation{Op: "add", Path: result, Value: map[string]any{"revision": "", "source": map[string]string{"repoURL": "", "name": outdatedName}}}
+	case len(s.SyncResult.Sources.Sources) > 0:
+		return kube.PatchOperation{Op: "add", Path: result + "/sources/0/name", Value: outdatedName}
+	default:
+		return kube.PatchOperation{Op: "add", Path: result + "/source/name", Value: outdatedName}
+	}
+}
+
+// patch changes this very version of the Application, and returns the next. It fails with kube.ErrConflict if somebody else was first.
+func (a *Application) patch(ctx context.Context, client *kube.Client, patch ...kube.PatchOperation) (*Application, error) {
+	latest := &Application{}
+	if err := client.PatchVersion(ctx, a.Target(), a.ResourceVersion, patch, latest); err != nil {
+		return nil, withRule(err, a.Namespace, Applications.Resource, "patch")
+	}
+	return latest, nil
+}
+
+// LastSyncOutdated reports whether the last sync was of other values than the Application has
+// rendered since: it bears the mark, or it was of another commit of a reference on the Git route.
+func (a *Application) LastSyncOutdated(references []Reference) bool {
+	last := a.Status.OperationState
+	if last == nil || last.SyncResult == nil {
+		return false
+	}
+	marked := slices.ContainsFunc(last.SyncResult.List(), func(s Source) bool { return s.Name == outdatedName })
+	return marked || a.reportsCommitBeyond(references, last.SyncResult.All())
+}
+
+// reportsCommitBeyond reports whether the last comparison found a commit for one of the references that is not among revisions.
+func (a *Application) reportsCommitBeyond(references []Reference, revisions []string) bool {
+	return len(revisions) > 0 && slices.ContainsFunc(references, func(r Reference) bool {
+		return r.Route == RouteGit && r.Key != "" && a.Commit(r) != "" && !slices.Contains(revisions, a.Commit(r))
+	})
+}
+
+// Commit is what the last comparison of the current sources found for a reference on the Git route, or "".
+func (a *Application) Commit(r Reference) string {
+	revisions := a.Status.Sync.All()
+	if r.Source >= len(revisions) || !a.ComparedToSpec() || a.RenderError() != nil {
+		return ""
+	}
+	return revisions[r.Source]
+}
+
+// ReusesRenders reports whether the Application can show a new commit with the manifests of an earlier one
+// (UpdateRevisionForPaths in reposerver/repository/repository.go, 3.5). Its revision then proves nothing.
+func (a *Application) ReusesRenders() bool {
+	return a.Annotations["argocd.argoproj.io/manifest-generate-paths"] != ""
+}

@@ -1,0 +1,207 @@
+// Package controller brings each change of a published object to the Applications that read it. It runs in the elected
+// replica of the server. It compares what should be with what is, again and again, and it edits no spec.
+//
+// On the Git route a change is a new commit, which a refresh finds. The sidecar's renders are cached under a key that no
+// change alters, so the controller deletes them from Argo CD's Redis and marks the last sync as outdated.
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+)
+
+const (
+	// MaxSettle is the longest that a steady stream of writes delays a delivery.
+	MaxSettle = 30 * time.Second
+	// passPause lets the events of a fleet share a pass, and idlePause is the longest time without one.
+	passPause = 50 * time.Millisecond
+	idlePause = 500 * time.Millisecond
+)
+
+// Monitor is told how the controller fares.
+type Monitor interface {
+	// Watching gets the outcome of each attempt to list or watch a collection.
+	Watching(t kube.Target, err error)
+	// Recording gets the outcome of each attempt to read or write the record, and how many Applications wait.
+	Recording(waiting int, err error)
+	// Refreshed gets the result of each delivery to an Application.
+	Refreshed(result string)
+}
+
+// Config is what a controller works with.
+type Config struct {
+	Cluster *kube.Client
+	Server  argocd.Server
+	Scope   argocd.Scope
+	// Redis is nil without --redis.
+	Redis   *redis.Client
+	Log     *slog.Logger
+	Monitor Monitor
+}
+
+// controller belongs to the goroutine of Run. The informers reach it through events.
+type controller struct {
+	Config
+	events chan func()
+	// started is set once all is listed, and what was missed has been made up for.
+	started atomic.Bool
+
+	objects map[kube.ID]object
+	// apps holds each Application by its instance name. readers indexes them, and active are those that the next pass looks at.
+	apps    map[string]*application
+	readers map[kube.ID]sets.Set[*application]
+	active  sets.Set[*application]
+
+	// Changes are delivered from quietAt on, and at the latest from settleLimit. Both are zero while none waits.
+	quietAt, settleLimit time.Time
+	// sweepAt is when the renders of Applications that do not exist are next deleted, or zero.
+	sweepAt time.Time
+
+	// saved is the record in the cluster, at savedVersion, or nil if that is not known.
+	saved        *argocd.Record
+	savedVersion string
+}
+
+// Run delivers until ctx ends.
+func Run(ctx context.Context, config Config) {
+	c := &controller{
+		Config: config, events: make(chan func(), 1024),
+		objects: map[kube.ID]object{}, apps: map[string]*application{},
+		readers: map[kube.ID]sets.Set[*application]{}, active: sets.New[*application](),
+	}
+	go c.watch(ctx)
+	next := time.Now().Add(idlePause)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-c.events:
+			event()
+			next = earlier(next, time.Now().Add(passPause))
+		case <-time.After(time.Until(next)):
+		}
+		if time.Now().Before(next) {
+			continue
+		}
+		for range len(c.events) {
+			(<-c.events)()
+		}
+		if c.started.Load() {
+			c.reconcileAll(ctx)
+			c.saveRecord(ctx)
+		}
+		next = earlier(time.Now().Add(idlePause), c.quietAt)
+	}
+}
+
+// earlier takes the zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if b.IsZero() || a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// watch reads the record and starts the informers. Until all have listed, nothing is delivered and nothing is recorded.
+func (c *controller) watch(ctx context.Context) {
+	var record *argocd.Record
+	_ = wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(ctx context.Context) (done bool, err error) {
+		record, err = argocd.ReadRecord(ctx, c.Cluster, c.Scope.ValuesNamespace)
+		c.Monitor.Recording(0, err)
+		return err == nil, nil
+	})
+	for _, kind := range []kube.Kind{kube.ConfigMap, kube.Secret} {
+		if c.Server.Watches(kube.ID{Kind: kind, Namespace: c.Scope.ValuesNamespace}) {
+			summarize := func(raw json.RawMessage, listed bool) object { return summarizeObject(kind, raw, listed) }
+			inform(ctx, c, kind.In(c.Scope.ValuesNamespace), summarize, c.putObject, func(o object) { c.putObject(object{id: o.id}) })
+		}
+	}
+	for _, target := range c.Scope.Targets() {
+		inform(ctx, c, target, c.summarizeApplication, c.putApplication, c.removeApplication)
+	}
+	c.send(ctx, func() { c.start(record) })
+}
+
+func inform[T any](ctx context.Context, c *controller, t kube.Target, summarize func(json.RawMessage, bool) T, put, remove func(T)) {
+	kube.Informer[T]{
+		Target: t, Summarize: summarize,
+		Put:    func(item T) { c.send(ctx, func() { put(item) }) },
+		Remove: func(item T) { c.send(ctx, func() { remove(item) }) },
+		Report: func(err error) { c.Monitor.Watching(t, err) },
+	}.Start(ctx, c.Cluster)
+}
+
+func (c *controller) send(ctx context.Context, event func()) {
+	if ctx.Err() != nil {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case c.events <- event:
+	}
+}
+
+// start counts as changed each object that is not at its recorded version. Its content says
+// nothing, since Argo CD may have rendered between a change and its revert.
+func (c *controller) start(record *argocd.Record) {
+	missed := func(id kube.ID) bool {
+		return record.Objects[argocd.RecordKey(id)] != c.objects[id].version || record.Held[argocd.RecordKey(id)]
+	}
+	for id, o := range c.objects {
+		o.held = argocd.ParseRequest(o.request) == argocd.Hold && missed(id)
+		c.objects[id] = o
+	}
+	for _, app := range c.apps {
+		_, waiting := record.Waiting[app.Key()]
+		for _, r := range app.references {
+			switch o := c.objects[r.ID]; {
+			case waiting || !record.Covers(app.Namespace) || missed(r.ID) && (!o.held || r.Route == argocd.RouteGit):
+				app.want(app.needFor(r))
+			// An object that does not exist may have come and gone.
+			case o.version == "" && r.Route == argocd.RouteSidecar && c.Redis != nil:
+				app.want(newRender)
+			}
+		}
+	}
+	c.sweepAt = time.Now()
+	c.started.Store(true)
+	c.Log.Info("watching Applications")
+}
+
+// saveRecord writes the record if it has changed. If the server dies before that, the next one delivers once more.
+func (c *controller) saveRecord(ctx context.Context) {
+	record := &argocd.Record{Objects: map[string]string{}, Held: map[string]bool{}, Waiting: map[string]string{}, Namespaces: c.Server.ApplicationNamespaces}
+	for app := range c.active {
+		if app.awaited || app.failure != "" {
+			record.Waiting[app.Key()] = app.failure
+		}
+	}
+	if c.saved != nil && maps.Equal(record.Waiting, c.saved.Waiting) {
+		return
+	}
+	for id, o := range c.objects {
+		record.Objects[argocd.RecordKey(id)] = o.version
+		if o.held {
+			record.Held[argocd.RecordKey(id)] = true
+		}
+	}
+	written, err := record.Write(ctx, c.Cluster, c.Scope.ValuesNamespace)
+	if ctx.Err() == nil {
+		c.Monitor.Recording(len(record.Waiting), err)
+	}
+	if err == nil {
+		c.saved = record
+		c.savedVersion = argocd.RecordVersion(written)
+	}
+}

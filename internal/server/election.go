@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/controller"
+)
+
+// standForElection delivers whenever this replica is the elected one, until ctx ends. A replica times the
+// Lease from when it saw it change, on its own clock. After a clean stop another takes over at once.
+func (s *server) standForElection(ctx context.Context, leases coordinationv1.LeasesGetter) {
+	host, _ := os.Hostname()
+	var term sync.Mutex
+	election := leaderelection.LeaderElectionConfig{
+		Lock: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: argocd.ServerName},
+			Client:     leases,
+			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
+		},
+		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second, ReleaseOnCancel: true,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(ctx context.Context) {
+				term.Lock()
+				defer term.Unlock()
+				s.deliver(logr.NewContext(ctx, logr.Discard()))
+			},
+			OnStoppedLeading: func() {},
+		},
+	}
+	wait.UntilWithContext(logr.NewContextWithSlogLogger(ctx, s.Log), func(ctx context.Context) { leaderelection.RunOrDie(ctx, election) }, time.Second)
+}
+
+// deliver runs the controller for one term, and keeps the Lease saying what this server covers and what is wrong with it.
+func (s *server) deliver(ctx context.Context) {
+	self := argocd.Server{
+		URL: s.url(), GitProjects: s.GitProjects, ApplicationNamespaces: append([]string{s.ArgoCDNamespace}, s.ApplicationNamespaces...),
+		WatchSecrets: s.WatchSecrets, Redis: s.redis != nil, Settle: s.Settle, Version: s.Version, ValuesNamespace: s.ValuesNamespace,
+	}
+	m := newMonitor(s.Log, s.metrics)
+	defer m.endTerm()
+	var announced *argocd.Server
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		next := self
+		next.Problem = m.firstProblem()
+		if (announced == nil || announced.Problem != next.Problem) && m.wrote("lease", next.Announce(ctx, s.Cluster)) {
+			s.Log.Info("announced itself")
+			announced = &next
+		}
+	}, time.Second)
+	scope := argocd.Scope{Namespace: s.ArgoCDNamespace, ApplicationNamespaces: s.ApplicationNamespaces, ValuesNamespace: s.ValuesNamespace, ServerURL: s.url()}
+	controller.Run(ctx, controller.Config{Cluster: s.Cluster, Server: self, Scope: scope, Redis: s.redis, Log: s.Log, Monitor: m})
+}

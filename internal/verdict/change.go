@@ -1,0 +1,140 @@
+package verdict
+
+import (
+	"bytes"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/redact"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+)
+
+// Change is a write or a deletion of an object. Its JSON holds names alone, so that a later run can wait again.
+type Change struct {
+	ID kube.ID `json:"id"`
+	// Object is as it was written, or nil if it was deleted.
+	Object *kube.Object `json:"-"`
+	// Projects could read it before the change.
+	Projects []string `json:"projects,omitempty"`
+	// Paths holds, for each key with new content, the paths of the values that are new in it.
+	Paths       map[string][]values.Path `json:"paths,omitempty"`
+	RemovedKeys []string                 `json:"removedKeys,omitempty"`
+	// New is set if the object or a grant is.
+	New bool `json:"-"`
+}
+
+// NewChange compares two versions of an object. One that does not exist is nil.
+func NewChange(id kube.ID, before, after *kube.Object) Change {
+	change := Change{ID: id, Object: after, Paths: map[string][]values.Path{}}
+	if before == nil {
+		before = &kube.Object{}
+	}
+	change.Projects = argocd.Projects(before)
+	if after == nil {
+		return change
+	}
+	change.New = slices.ContainsFunc(argocd.Projects(after), func(p string) bool { return !slices.Contains(change.Projects, p) })
+	for key, text := range after.Data {
+		if old, had := before.Data[key]; !had || !bytes.Equal(old, text) {
+			change.Paths[key] = newPaths(nil, parse(old), parse(text))
+		}
+	}
+	for key := range before.Data {
+		if _, kept := after.Data[key]; !kept {
+			change.RemovedKeys = append(change.RemovedKeys, key)
+		}
+	}
+	return change
+}
+
+// After includes an earlier change of the same object, whose verdict is still open.
+func (c Change) After(earlier Change) Change {
+	c.Projects = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Projects, earlier.Projects))))
+	c.RemovedKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.RemovedKeys, earlier.RemovedKeys))))
+	for key, paths := range earlier.Paths {
+		if c.Object == nil || c.Object.Data[key] == nil {
+			continue
+		}
+		content := parse(c.Object.Data[key])
+		c.Paths[key] = append(c.Paths[key], slices.DeleteFunc(slices.Clone(paths), func(p values.Path) bool {
+			return !values.Has(content, p) || slices.ContainsFunc(c.Paths[key], func(known values.Path) bool { return slices.Equal(known, p) })
+		})...)
+	}
+	return c
+}
+
+// parse gives nothing for content that is encrypted, or is no values file.
+func parse(text []byte) values.Tree {
+	if decrypt.Detect(text) != decrypt.FormatNone {
+		return nil
+	}
+	tree, _ := values.Parse(text)
+	return tree
+}
+
+func newPaths(at values.Path, before, after any) (paths []values.Path) {
+	oldList, _ := before.([]any)
+	if tree, isTree := after.(values.Tree); isTree {
+		old, _ := before.(values.Tree)
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			paths = append(paths, newPaths(append(slices.Clip(at), values.Key(key)), old[key], tree[key])...)
+		}
+	} else if list, isList := after.([]any); isList && len(list) > 0 && len(list) == len(oldList) {
+		for i := range list {
+			paths = append(paths, newPaths(append(slices.Clip(at), values.Index(i)), oldList[i], list[i])...)
+		}
+	} else if !reflect.DeepEqual(before, after) {
+		paths = append(paths, at)
+	}
+	return paths
+}
+
+// granted lists the projects whose Applications the change concerns.
+func (c *Change) granted() argocd.Granted {
+	if c.Object == nil {
+		return argocd.Granted{c.ID: c.Projects}
+	}
+	return argocd.Granted{c.ID: slices.Concat(c.Projects, argocd.Projects(c.Object))}
+}
+
+// precedes reports whether the content was written before a time. Two clocks meet here, but only "no effect" depends on it.
+func (c *Change) precedes(t time.Time) bool {
+	if c == nil || c.Object == nil {
+		return false
+	}
+	_, written := c.Object.LastWrite()
+	return written.Before(t)
+}
+
+// refusedValue matches where the API server quotes what it refuses, which may come from any source.
+var refusedValue = regexp.MustCompile(`(Invalid|Unsupported|Duplicate) value: "(\\.|[^"\\])*"`)
+
+// hideInName leaves the name of a deployed object as it is, unless a Secret may have gone into it.
+func (c *Change) hideInName(name string) string {
+	if c == nil || c.ID.Kind != kube.Secret {
+		return name
+	}
+	return c.hide(name)
+}
+
+// hide takes the object's values out of a message of Argo CD's.
+func (c *Change) hide(message string) string {
+	message = refusedValue.ReplaceAllString(message, "$1 value: "+values.Hidden)
+	if c == nil || c.Object == nil || message == "" {
+		return message
+	}
+	content := values.Tree{}
+	for key, text := range c.Object.Data {
+		content[key] = string(text)
+		if tree := parse(text); tree != nil {
+			content[key] = tree
+		}
+	}
+	return redact.Inputs{Values: content}.Scrub(message)
+}

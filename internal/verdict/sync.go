@@ -1,0 +1,141 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+)
+
+var waitsForPerson = Verdict{State: WaitsForPerson, Reason: "it has no automated sync", Fix: "Sync it, to deploy the change.", Reached: Rendered}
+
+func (f Facts) byHand() bool { return !f.App.Automated() && !f.Rolling }
+
+// outdated reports whether the last sync was of something else than the change.
+func (f Facts) outdated() bool {
+	if f.Change == nil {
+		return f.App.Status.OperationState != nil && f.App.Status.OperationState.SyncResult != nil && !f.App.LastSyncedSpec()
+	}
+	return f.App.LastSyncOutdated(f.own())
+}
+
+// sync judges an Application that has rendered the change.
+func (f Facts) sync() Verdict {
+	app := f.App
+	syncErr := app.SyncError()
+	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks()
+	var v Verdict
+	switch {
+	case f.Goal == Rendered && (needsSync || app.Operation != nil):
+		v = Verdict{State: Deployed}
+	case app.Operation != nil:
+		v = f.runningSync()
+	case needsSync:
+		v = f.awaitedSync(syncErr)
+	// A failed hook can leave every object Synced.
+	case syncErr != nil && f.Goal != Rendered:
+		v = f.failedSync(syncErr.Error())
+	default:
+		return f.health()
+	}
+	v.Reached = Rendered
+	return v
+}
+
+func (f Facts) failedSync(message string) Verdict {
+	return Verdict{State: Failed, Reason: f.Change.hide(message), Fix: "Remove the cause, and publish a change or sync it again."}
+}
+
+func (f Facts) runningSync() Verdict {
+	running := cmp.Or(f.App.Status.OperationState, &argocd.OperationState{})
+	switch message := strings.ToLower(running.Message); {
+	case strings.Contains(message, "blocked by sync window"):
+		return Verdict{State: Blocked, Reason: "a sync window holds its sync", Fix: "The change arrives when the window opens."}
+	case strings.Contains(message, "waiting for pruning confirmation"):
+		return Verdict{State: Blocked, Reason: "its sync waits until somebody confirms the pruning of " + argocd.Abridge(f.toPrune()), Fix: "Confirm it."}
+	case running.RetryCount > 0 && !f.App.RetryingOldCommit(f.own()):
+		return f.failedSync("its sync has failed, and Argo CD is trying again: " + running.Message).within(untilTimeout)
+	default:
+		return Verdict{State: Unconfirmed, Reason: "its sync is still running" + f.syncMessage(), Fix: "Look at it in Argo CD.", patience: untilTimeout}
+	}
+}
+
+// awaitedSync judges an Application that needs a sync, and has none running.
+func (f Facts) awaitedSync(syncErr error) Verdict {
+	window := f.Projects.ClosedWindow(f.App, f.Now)
+	switch {
+	case f.byHand() && !f.EvenByHand && syncErr == nil:
+		return waitsForPerson
+	// A closed window leaves the error of an earlier sync in place.
+	case window != nil && !f.byHand() && (syncErr == nil || f.outdated()):
+		return Verdict{State: Blocked, Reason: "a sync window is closed: " + window.String(), Fix: "The change arrives when it opens, or with a sync by hand."}
+	case syncErr != nil:
+		return f.failedSync(syncErr.Error())
+	case f.onlyPruningIsLeft():
+		return Verdict{State: Blocked, Reason: "Argo CD may not prune " + argocd.Abridge(f.toPrune()), Fix: "Delete it, or sync with pruning."}
+	case f.StoppedAt != "":
+		return Verdict{State: Blocked, Reason: "its RollingSync has stopped at " + f.StoppedAt, Fix: "Mend that step."}
+	}
+	v := Verdict{State: Unconfirmed, Reason: "its sync has not begun", Fix: "Look at it in Argo CD.", patience: untilTimeout}
+	switch {
+	case f.byHand():
+		v.Reason = "it has no automated sync, and nobody has synced it"
+		v.Fix = "Sync it, or give it syncPolicy.automated."
+	case !f.outdated() && f.App.LastSyncedSpec():
+		v.Reason = "it stays OutOfSync after its sync: " + argocd.Abridge(f.resources(func(r argocd.Resource) bool { return r.Status == argocd.StatusOutOfSync }))
+		v.Fix = "If the chart or a controller changes a field each time, list it under ignoreDifferences."
+	case f.Rolling:
+		v.Reason = "it waits for its turn in a RollingSync"
+	}
+	return v
+}
+
+func (f Facts) resources(selects func(argocd.Resource) bool) []string {
+	var names []string
+	for _, r := range f.App.Status.Resources {
+		if !r.Hook && selects(r) {
+			names = append(names, f.Change.hideInName(r.String()))
+		}
+	}
+	return names
+}
+
+func (f Facts) toPrune() []string {
+	return f.resources(func(r argocd.Resource) bool { return r.RequiresPruning })
+}
+
+// onlyPruningIsLeft reports whether all that differs is objects that an automated sync leaves in place.
+func (f Facts) onlyPruningIsLeft() bool {
+	others := f.resources(func(r argocd.Resource) bool { return r.Status == argocd.StatusOutOfSync && !r.RequiresPruning })
+	if len(f.toPrune()) == 0 || len(others) > 0 || f.App.Status.Sync.Status != argocd.StatusOutOfSync {
+		return false
+	}
+	last := f.App.Status.OperationState
+	skipped := !f.outdated() && f.App.LastSyncedSpec() &&
+		slices.ContainsFunc(last.SyncResult.Resources, func(r argocd.Resource) bool { return r.Status == "PruneSkipped" })
+	return skipped || f.App.Automated() && !f.App.Prunes()
+}
+
+// health judges an Application that is Synced.
+func (f Facts) health() Verdict {
+	health := f.App.Status.Health.Status
+	reason := strings.TrimSuffix("it is "+cmp.Or(health, "of unknown health")+": "+f.Change.hideInName(argocd.Abridge(f.Unhealthy)), ": ")
+	asked := f.Goal == NoStage || f.Goal == Healthy
+	switch {
+	case asked && health == argocd.StatusSuspended:
+		return Verdict{State: Blocked, Reason: reason, Fix: "Resume it, or wait only until it is synced.", Reached: Synced}
+	case asked && health == argocd.StatusDegraded:
+		return Verdict{State: Failed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: brief}
+	case f.Goal == Healthy && health != argocd.StatusHealthy:
+		return Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: untilTimeout}
+	// The server marks the last sync again when it repeats a delivery, so a sync that began after the write counts too.
+	case f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time):
+		return Verdict{
+			State: NoEffect, Reason: "it has rendered the change, and nothing that Argo CD compares differs", Reached: max(f.Goal, Synced),
+			Fix: "Check that the chart knows the key, and that no later values file or ignoreDifferences hides it; helmbridge explain shows who wins.",
+		}
+	default:
+		return Verdict{State: Deployed, Reached: max(f.Goal, Synced)}
+	}
+}

@@ -1,0 +1,254 @@
+// Package verdict tells what became of a change in each Application that reads it. Judge is a pure function of the
+// objects read. A Watcher reads them and waits; it never takes a status from before the change for an answer.
+// No verdict shows a value.
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+)
+
+// State is the end that a change has come to in one consumer.
+type State string
+
+// The states.
+const (
+	Deployed       State = "deployed"
+	NotRead        State = "not read"
+	Overridden     State = "overridden"
+	NoEffect       State = "no effect"
+	WaitsForPerson State = "waits for a person"
+	Blocked        State = "blocked"
+	Failed         State = "failed"
+	Unconfirmed    State = "unconfirmed"
+)
+
+// Stage is how far a change has got, or should.
+type Stage int
+
+// The stages, in order. As a goal, NoStage asks for a look at what a sync soon shows.
+const (
+	NoStage Stage = iota
+	Rendered
+	Synced
+	Healthy
+)
+
+// StageNames are the values of wait_for, from Rendered on.
+var StageNames = []string{"rendered", "synced", "healthy"}
+
+// ParseStage gives NoStage for any other text than StageNames.
+func ParseStage(name string) Stage { return Stage(slices.Index(StageNames, name) + 1) }
+
+// patience says how long a verdict may still change.
+type patience int
+
+const (
+	final patience = iota
+	// brief is for a fault that often passes within seconds, as an autoscaler is Degraded until it has metrics.
+	brief
+	// whileRendering is for the time in which Argo CD serves a refresh.
+	whileRendering
+	untilTimeout
+)
+
+// Verdict is a state, with its reason and what to do about it.
+type Verdict struct {
+	State       State
+	Reason, Fix string
+	// Reached is how far the change has got.
+	Reached  Stage
+	patience patience
+	// undelivered is set if the change has yet to reach Argo CD, and needsOther if it awaits an object that is still to be published.
+	undelivered, needsOther bool
+	// meant is set for what the Application provides for, and so is no error.
+	meant bool
+}
+
+func (v Verdict) within(p patience) Verdict {
+	v.patience = p
+	return v
+}
+
+// Facts are all that a verdict depends on.
+type Facts struct {
+	Goal Stage
+	App  *argocd.Application
+	// Change is nil for the verdict on a write of the Application itself.
+	Change *Change
+	// References are all of the Application's, whichever object they name.
+	References []argocd.Reference
+	Overrides  []Override
+	Projects   argocd.AppProjectList
+	// Answer is the server's. It must have been read before App.
+	Answer Answer
+	// Rolling is set if a RollingSync starts the Application's syncs. StoppedAt names an Application of an earlier step that has failed.
+	Rolling   bool
+	StoppedAt string
+	// EvenByHand waits for a person's sync too.
+	EvenByHand bool
+	// Unhealthy names the objects that are to blame for the Application's health.
+	Unhealthy []string
+	Now       time.Time
+}
+
+// Answer is what a server says. Without a Server or a Record, Err says why.
+type Answer struct {
+	Server *argocd.Server
+	Record *argocd.Record
+	Err    error
+}
+
+// Judge returns the verdict on a change in one Application.
+func Judge(f Facts) Verdict {
+	v, decided := f.setUp()
+	if !decided {
+		v, decided = f.delivery()
+	}
+	if !decided {
+		v, decided = f.render()
+	}
+	if !decided {
+		v = f.sync()
+	}
+	return f.withOverrides(v)
+}
+
+// Foresee is the part of Judge that needs no render, and so is known before the write.
+func Foresee(f Facts) Verdict {
+	v, decided := f.setUp()
+	switch {
+	case decided:
+	case f.byHand() && f.Goal != Rendered && !f.follows():
+		v = waitsForPerson
+	default:
+		v = Verdict{State: Deployed}
+	}
+	return f.withOverrides(v)
+}
+
+// own returns the references to the changed object.
+func (f Facts) own() []argocd.Reference {
+	return slices.DeleteFunc(slices.Clone(f.References), func(r argocd.Reference) bool { return f.Change == nil || r.ID != f.Change.ID })
+}
+
+// follows reports whether a write of the Application brings it the change, which takes no server.
+func (f Facts) follows() bool {
+	return !slices.ContainsFunc(f.own(), func(r argocd.Reference) bool { return !r.Follows })
+}
+
+// delivery decides until the server has seen the Application render the change.
+func (f Facts) delivery() (Verdict, bool) {
+	if f.follows() {
+		return Verdict{}, false
+	}
+	v, silent := f.Answer.silence(f.Change)
+	if silent {
+		return v, true
+	}
+	failure, waiting := f.Answer.Record.Waiting[f.App.Key()]
+	v = Verdict{State: Unconfirmed, patience: untilTimeout, undelivered: true}
+	switch {
+	case failure != "":
+		return Verdict{State: Failed, Reason: failure, Fix: "The server keeps trying.", patience: brief, undelivered: true}, true
+	// To wait for the render would part a deletion from the creation that replaces the object.
+	case f.Change.Object == nil:
+		return Verdict{State: Deployed}, true
+	case f.Answer.Record.Held[argocd.RecordKey(f.Change.ID)] && slices.ContainsFunc(f.own(), onSidecarRoute):
+		v.Reason = "the change is held back, since it was written with refresh = false"
+		v.Fix = "Apply its helmbridge_refresh, or run helmbridge refresh."
+	case waiting && f.App.Operation != nil:
+		v.Reason = "an earlier sync is still running, and the change comes after it" + f.syncMessage()
+		v.Fix = "Let that sync end, or terminate it."
+	case waiting:
+		v = f.unanswered()
+	default:
+		return Verdict{}, false
+	}
+	return v, true
+}
+
+// silence decides while the server has not answered that it has seen the change.
+func (a Answer) silence(change *Change) (Verdict, bool) {
+	v := Verdict{State: Unconfirmed, undelivered: true}
+	switch {
+	case a.Err != nil:
+		v.Reason = a.Err.Error()
+		v.patience = brief
+	case a.Server.Problem != "":
+		v.State = Failed
+		v.Reason = fmt.Sprintf("%s cannot deliver: %s", a.Server, a.Server.Problem)
+		v.patience = brief
+	case a.Server.Watches(change.ID) && !a.Record.HasSeen(change.ID, change.Object):
+		v.Reason = fmt.Sprintf("%s does not answer", a.Server)
+		v.Fix = "Check that its pods run, and that they are as new as this provider. It delivers the change when it is back."
+		v.patience = untilTimeout
+	default:
+		return Verdict{}, false
+	}
+	return v, true
+}
+
+func (f Facts) unanswered() Verdict {
+	v := Verdict{State: Unconfirmed, Reason: "Argo CD has not rendered the change yet", patience: untilTimeout, undelivered: true}
+	v.Fix = "Check that the application controller and the helmbridge server run."
+	if !f.App.Idle() {
+		v.patience = whileRendering
+	}
+	return v
+}
+
+func onSidecarRoute(r argocd.Reference) bool { return r.Route == argocd.RouteSidecar }
+
+// render decides unless the status shows a render of the current sources.
+func (f Facts) render() (Verdict, bool) {
+	failure := f.App.RenderError()
+	switch {
+	// The server may be trying a failed render again, so its own requests say nothing of the status.
+	case f.Change == nil && !f.App.Idle(), !f.App.ComparedToSpec() && !f.App.Rejected():
+		return f.unanswered(), true
+	case failure == nil:
+		return Verdict{}, false
+	}
+	v := Verdict{State: Failed, Reason: "it does not render: " + f.Change.hide(failure.Cause)}
+	v.Fix = "Mend the values or the Application; helmbridge render --app NAME repeats the render."
+	if strings.Contains(failure.Cause, "failed to get git client") {
+		v.Fix = "Check that each ConfigMap exists and is granted, and that Argo CD can reach the server and log in there."
+	}
+	if !failure.Lasting {
+		v.patience = brief
+	}
+	if other := f.missingOther(failure.Cause); other != "" {
+		v = Verdict{State: Unconfirmed, Reason: "it also needs " + other + ", which it cannot read yet", Fix: "Publish that too.", needsOther: true}
+		if f.Goal > NoStage {
+			v.patience = brief
+		}
+	}
+	return v, true
+}
+
+// missingOther names another object for want of which a new object's consumer fails. The same apply may be about to write it.
+func (f Facts) missingOther(cause string) string {
+	for _, r := range f.References {
+		said := []string{r.ID.String() + " does not exist", r.ID.String() + " is not granted"}
+		if r.Route == argocd.RouteGit {
+			said = []string{"failed to get git client for repo " + f.App.Sources()[r.Source].RepoURL}
+		}
+		if f.Change != nil && f.Change.New && r.ID != f.Change.ID && slices.ContainsFunc(said, func(text string) bool { return strings.Contains(cause, text) }) {
+			return r.ID.String()
+		}
+	}
+	return ""
+}
+
+func (f Facts) syncMessage() string {
+	if running := f.App.Status.OperationState; running != nil {
+		return ": " + f.Change.hide(cmp.Or(running.Message, running.Phase))
+	}
+	return ""
+}

@@ -1,0 +1,165 @@
+package verdict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
+)
+
+// gatherTime is how long a look waits for one more write of the same apply.
+const gatherTime = 100 * time.Millisecond
+
+// Watcher reads what Judge needs. It writes nothing but our own objects' annotations, and is safe for concurrent use.
+type Watcher struct {
+	Client *kube.Client
+	Scope  argocd.Scope
+	// Timeout is how long a wait goes on while nothing makes progress; zero means two minutes.
+	Timeout time.Duration
+	// ExpectsServer asks for the server's answer even where no Application depends on it.
+	ExpectsServer bool
+	// Loader, if set, fetches the files in Git that may override a value.
+	Loader *reposerver.Loader
+
+	surveying  sync.Mutex
+	survey     *argocd.Survey
+	surveyedAt time.Time
+	// planned holds the other objects that Foresee has read.
+	planned liveObjects
+
+	looking sync.Mutex
+	// unjudged are the changes that the latest call of Look answers for, and handOver ends that call.
+	unjudged []Change
+	handOver context.CancelCauseFunc
+}
+
+// Survey returns a look at the cluster that began after a time. Calls that overlap share one.
+func (w *Watcher) Survey(ctx context.Context, after time.Time) *argocd.Survey {
+	w.surveying.Lock()
+	defer w.surveying.Unlock()
+	if w.survey != nil && w.surveyedAt.After(after) {
+		return w.survey
+	}
+	began := time.Now()
+	survey := w.Scope.Survey(ctx, w.Client)
+	if ctx.Err() == nil {
+		w.survey = survey
+		w.surveyedAt = began
+	}
+	return survey
+}
+
+func (w *Watcher) answer(ctx context.Context, namespace string) (a Answer) {
+	if a.Server, a.Err = argocd.ReadServer(ctx, w.Client, namespace); a.Err == nil {
+		a.Record, a.Err = argocd.ReadRecord(ctx, w.Client, namespace)
+	}
+	return a
+}
+
+// Foresee gives the verdicts that are known before a write, from one look at the cluster for the whole run.
+func (w *Watcher) Foresee(ctx context.Context, goal Stage, change Change) Report {
+	survey := w.Survey(ctx, time.Time{})
+	j := w.newJudging(ctx, survey, goal, &w.planned, change)
+	answer := w.plannedAnswer(ctx, survey, change.ID)
+	for _, c := range j.cases {
+		c.Answer = answer
+		c.Verdict = Foresee(c.Facts)
+	}
+	return j.report()
+}
+
+func (w *Watcher) plannedAnswer(ctx context.Context, survey *argocd.Survey, id kube.ID) Answer {
+	if id.Namespace != survey.ValuesNamespace && len(survey.Readers()[id]) > 0 {
+		return w.answer(ctx, id.Namespace)
+	}
+	return Answer{Server: survey.Server, Err: survey.ServerErr}
+}
+
+// CheckCovered fails if the sidecar reads the object for an Application, and no installed server would deliver a change to that.
+// Argo CD would then go on with its cached render, and could return to it for a day.
+func (w *Watcher) CheckCovered(ctx context.Context, id kube.ID, projects []string) error {
+	survey := w.Survey(ctx, time.Time{})
+	check := func(answer Answer) error {
+		for _, consumer := range survey.ConsumersOf(argocd.Granted{id: projects}) {
+			for _, r := range consumer.References {
+				if err := answer.uncovered(consumer.App, r); err != nil && onSidecarRoute(r) && consumer.App.Spec.SourceHydrator == nil {
+					return fmt.Errorf("%s reads it through the sidecar, and would keep its cached render: %w", consumer.App, err)
+				}
+			}
+		}
+		return nil
+	}
+	err := check(w.plannedAnswer(ctx, survey, id))
+	// The same apply may have installed a server just now, which takes a moment to be elected.
+	for attempt := 0; err != nil && attempt < 6 && sleep(ctx, time.Duration(attempt)*200*time.Millisecond); attempt++ {
+		err = check(w.answer(ctx, id.Namespace))
+	}
+	return err
+}
+
+var errHandedOver = errors.New("a later write looks at the outcome of this one too")
+
+// Look is Await without a goal. If another call comes meanwhile, it returns nothing and leaves its change to that one. Terraform
+// makes ten writes at a time, so if each waited, the server would find a pause after each ten, and sync for each.
+func (w *Watcher) Look(ctx context.Context, change Change) Report {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	w.looking.Lock()
+	if w.handOver != nil {
+		w.handOver(errHandedOver)
+	}
+	w.handOver = cancel
+	w.unjudged = append(w.unjudged, change)
+	changes := slices.Clone(w.unjudged)
+	w.looking.Unlock()
+
+	var report Report
+	if sleep(ctx, gatherTime) {
+		report = w.Await(ctx, NoStage, changes...)
+	}
+	w.looking.Lock()
+	defer w.looking.Unlock()
+	if errors.Is(context.Cause(ctx), errHandedOver) {
+		return Report{}
+	}
+	w.unjudged = nil
+	return report
+}
+
+// Conclude removes the pending mark of each object for which the report leaves nothing to do.
+func (w *Watcher) Conclude(ctx context.Context, report Report) error {
+	var group errgroup.Group
+	group.SetLimit(10)
+	for _, change := range report.Changes {
+		if change.Object == nil || !argocd.Pending(change.Object) || report.Pending(change.ID) {
+			continue
+		}
+		group.Go(func() error {
+			_, err := w.Client.Annotate(ctx, change.ID, argocd.PendingAnnotation, nil, change.Object.ResourceVersion)
+			// After a later write the mark is that writer's to remove.
+			if errors.Is(err, kube.ErrConflict) || errors.Is(err, kube.ErrNotFound) {
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
+}
