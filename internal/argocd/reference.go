@@ -174,7 +174,7 @@ func (s Scope) resemblesServer(repoURL string) (project string, id kube.ID, ok b
 	if written.Host == "" || service(written) != service(server) {
 		return "", kube.ID{}, false
 	}
-	s.ServerURL = server.String()
+	s.ServerURL = "http://" + server.Host
 	return s.ServedObject(s.ServerURL + strings.TrimSuffix(path.Clean(written.Path), ".git") + ".git")
 }
 

@@ -14,10 +14,12 @@ const (
 	RefreshHard   = "hard"
 )
 
-// outdatedName is the mark: the name that the source gets in the record of the last sync. Argo CD does not sync
-// a source twice, or with selfHeal does so without hooks. Once that record differs from the spec, it runs
-// a whole automated sync under its own rules (alreadyAttemptedSync in controller/appcontroller.go, 3.5).
-const outdatedName = "helmbridge: synced with earlier values"
+// outdatedMark begins the message of a last sync that is outdated, which the next sync replaces.
+//
+// For an automated Application it also becomes the name of the source in that record. Argo CD does not sync a source twice, or
+// with selfHeal does so without hooks. Once the record differs from the spec, it runs a whole automated sync under its own rules
+// (alreadyAttemptedSync in controller/appcontroller.go, 3.5). A RollingSync would merge its sync into the record, and keep the name.
+const outdatedMark = "helmbridge: synced with earlier values"
 
 // Idle is false while the controller serves a refresh, when it would drop another request
 // (persistAppStatus in controller/appcontroller.go, before 3.6). It serves one comparison of an
@@ -30,22 +32,35 @@ func (a *Application) Refresh(ctx context.Context, client *kube.Client, kind str
 	if len(a.Annotations) == 0 {
 		patch = []kube.PatchOperation{{Op: "add", Path: "/metadata/annotations", Value: map[string]string{RefreshAnnotation: kind}}}
 	}
-	if mark && a.Status.OperationState != nil {
-		patch = append(patch, a.Status.OperationState.markPatch())
+	last := a.Status.OperationState
+	if mark && last != nil && !last.marked() {
+		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState/message", Value: outdatedMark + ". " + last.Message})
+	}
+	if mark && last != nil && a.Automated() {
+		patch = append(patch, last.renamePatch())
 	}
 	return a.patch(ctx, client, patch...)
 }
 
-func (s *OperationState) markPatch() kube.PatchOperation {
+func (s *OperationState) marked() bool { return s != nil && strings.HasPrefix(s.Message, outdatedMark) }
+
+// MarkedWhileManual reports whether the Application has become automated since it was marked, so that Argo CD sees no reason to sync.
+func (a *Application) MarkedWhileManual() bool {
+	last := a.Status.OperationState
+	return a.Automated() && a.Operation == nil && last.marked() &&
+		(last.SyncResult == nil || !slices.ContainsFunc(last.SyncResult.List(), func(s Source) bool { return s.Name == outdatedMark }))
+}
+
+func (s *OperationState) renamePatch() kube.PatchOperation {
 	const result = "/status/operationState/syncResult"
 	switch {
 	// Argo CD takes a sync that ended before it had a result for an attempt at any source.
 	case s.SyncResult == nil || len(s.SyncResult.List()) == 0:
-		return kube.PatchOperation{Op: "add", Path: result, Value: map[string]any{"revision": "", "source": map[string]string{"repoURL": "", "name": outdatedName}}}
+		return kube.PatchOperation{Op: "add", Path: result, Value: map[string]any{"revision": "", "source": map[string]string{"repoURL": "", "name": outdatedMark}}}
 	case len(s.SyncResult.Sources.Sources) > 0:
-		return kube.PatchOperation{Op: "add", Path: result + "/sources/0/name", Value: outdatedName}
+		return kube.PatchOperation{Op: "add", Path: result + "/sources/0/name", Value: outdatedMark}
 	default:
-		return kube.PatchOperation{Op: "add", Path: result + "/source/name", Value: outdatedName}
+		return kube.PatchOperation{Op: "add", Path: result + "/source/name", Value: outdatedMark}
 	}
 }
 
@@ -62,11 +77,7 @@ func (a *Application) patch(ctx context.Context, client *kube.Client, patch ...k
 // rendered since: it bears the mark, or it was of another commit of a reference on the Git route.
 func (a *Application) LastSyncOutdated(references []Reference) bool {
 	last := a.Status.OperationState
-	if last == nil || last.SyncResult == nil {
-		return false
-	}
-	marked := slices.ContainsFunc(last.SyncResult.List(), func(s Source) bool { return s.Name == outdatedName })
-	return marked || a.reportsCommitBeyond(references, last.SyncResult.All())
+	return last.marked() || last != nil && last.SyncResult != nil && a.reportsCommitBeyond(references, last.SyncResult.All())
 }
 
 // reportsCommitBeyond reports whether the last comparison found a commit for one of the references that is not among revisions.

@@ -103,23 +103,13 @@ func (r *Rollout) AboutToSync(app *Application) bool {
 	})
 }
 
-// Restart makes the rollout sync these Applications, each in its turn. It leaves alone those that already wait for it.
+// Restart makes the rollout sync these Applications, each in its turn. It must have seen them OutOfSync, or it takes them for finished.
 func (r *Rollout) Restart(ctx context.Context, client *kube.Client, apps []*Application) error {
 	var patch []kube.PatchOperation
 	for _, app := range apps {
-		index, entry := r.entry(app)
-		status := rolloutWaiting
-		// From Waiting, one that is Synced would go straight to Healthy, without its hooks.
-		if app.Status.Sync.Status == StatusSynced {
-			status = rolloutPending
+		if index, entry := r.entry(app); entry.Status != rolloutWaiting && entry.Status != rolloutPending {
+			patch = append(patch, kube.PatchOperation{Op: "replace", Path: fmt.Sprintf("/status/applicationStatus/%d/status", index), Value: rolloutWaiting})
 		}
-		if entry.Status == rolloutWaiting || entry.Status == rolloutPending {
-			continue
-		}
-		// The controller compares this time with that of the next sync, so it comes from Argo CD's own clock.
-		at := fmt.Sprint("/status/applicationStatus/", index)
-		patch = append(patch, kube.PatchOperation{Op: "add", Path: at + "/status", Value: status},
-			kube.PatchOperation{Op: "add", Path: at + "/lastTransitionTime", Value: app.Status.ReconciledAt})
 	}
 	if len(patch) == 0 {
 		return nil

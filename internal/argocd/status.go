@@ -30,7 +30,6 @@ type Status struct {
 		Revisions
 		ComparedTo Sources
 	}
-	ReconciledAt *metav1.Time
 	Health       Health
 	Resources    []Resource
 	// OperationState is the record of the running or the last sync.
@@ -178,7 +177,7 @@ func (a *Application) SyncError() error {
 		return nil
 	}
 	// A failed hook can leave every object Synced.
-	if last := a.Status.OperationState; last.Failed() && a.LastSyncedSpec() && !a.syncedOtherRevision(last.SyncResult) {
+	if last := a.Status.OperationState; last.Failed() && !last.marked() && a.LastSyncedSpec() && !a.syncedOtherRevision(last.SyncResult) {
 		return errors.New("the sync failed: " + last.Message)
 	}
 	if c := a.condition("SyncError"); c != nil {

@@ -225,10 +225,15 @@ func (s *argoScenario) rolling(name, spec string) {
 	s.terraform.Converged()
 }
 
+// readingWithoutPolicy is for a RollingSync that must not start by itself. Argo CD 3.4 takes an automated template for a change of spec, again and again.
+func (s *argoScenario) readingWithoutPolicy(name string) string {
+	return strings.Replace(s.reading(name), prunesInBackground, "null", 1)
+}
+
 func (s *argoScenario) rollingOwnObjects() {
 	config := func(tag string) string { return tagged("apart-staging", "1") + tagged("apart-prod", tag, untilHealthy) }
 	s.terraform.Apply(config("1"))
-	s.Submit(s.t, "", stagedSet("apart", "apart-staging", "apart-prod", s.reading("{{object}}"), rollingSync))
+	s.Submit(s.t, "", stagedSet("apart", "apart-staging", "apart-prod", s.readingWithoutPolicy("{{object}}"), rollingSync))
 	s.has("1", "apart-staging", "apart-prod")
 	before := s.syncs("apart-staging")
 	s.quietly(s.terraform.Apply(config("2")))
@@ -241,7 +246,7 @@ func (s *argoScenario) rollingOwnObjects() {
 // rollingMidway makes each change as soon as the first step has the one before, which is when the second step is due.
 func (s *argoScenario) rollingMidway() {
 	s.edit("midway", "{tag: v0, hooks: []}")
-	s.Submit(s.t, "", stagedSet("midway", "midway", "midway", s.reading("{{object}}"), rollingSync))
+	s.Submit(s.t, "", stagedSet("midway", "midway", "midway", s.readingWithoutPolicy("{{object}}"), rollingSync))
 	s.has("v0", "midway-staging", "midway-prod")
 	tags := strings.Fields("v1 v2 v3 v4 v5")
 	for _, tag := range tags {

@@ -15,7 +15,8 @@ func (f Facts) byHand() bool { return !f.App.Automated() && !f.Rolling }
 // outdated reports whether the last sync was of something else than the change.
 func (f Facts) outdated() bool {
 	if f.Change == nil {
-		return f.App.Status.OperationState != nil && f.App.Status.OperationState.SyncResult != nil && !f.App.LastSyncedSpec()
+		last := f.App.Status.OperationState
+		return last != nil && last.SyncResult != nil && !f.App.LastSyncedSpec()
 	}
 	return f.App.LastSyncOutdated(f.own())
 }

@@ -58,10 +58,10 @@ status:
   conditions: %s
   sync: {status: %s, comparedTo: {source: %s}}
   health: {status: %s}
-  operationState: {phase: %s, message: it refused CANARY, syncResult: {source: %s, resources: [{hookType: PreSync}]}}`,
+  operationState: {phase: %s, message: %q, syncResult: {source: %s, resources: [{hookType: PreSync}]}}`,
 			sidecarSource, pick("null", "{}"), pick("[]", "[{type: ComparisonError, message: CANARY is wrong}]", "[{type: SyncError, message: CANARY}]"),
 			pick("Synced", "OutOfSync", "Unknown"), pick(sidecarSource, "{chart: b}"), pick("Healthy", "Progressing", "Degraded", "Suspended"),
-			pick("Succeeded", "Failed"), pick(sidecarSource, "{name: 'helmbridge: synced with earlier values'}")))
+			pick("Succeeded", "Failed"), pick("it refused CANARY", "helmbridge: synced with earlier values. It did."), sidecarSource))
 		record := &argocd.Record{}
 		testenv.Check(t, json.Unmarshal(fmt.Appendf(nil, `{"objects": {"ConfigMap/infra": %q}, "waiting": %s, "held": %s}`,
 			pick("uid/10", "uid/9", ""), pick("{}", `{"argocd/shop": ""}`, `{"argocd/shop": "no Redis"}`), pick("{}", `{"ConfigMap/infra": true}`)), record))

@@ -113,11 +113,11 @@ func (c *controller) nextActionWithoutChange(app *application, t turn) action {
 	// Once the new sources have been compared, no render of the earlier ones is under way.
 	case app.former && app.Operation == nil && (app.ComparedToSpec() || app.Rejected()):
 		return clearFormerRenders
-	case mayPass || c.lacksCommit(app):
+	case mayPass || c.lacksCommit(app) || app.MarkedWhileManual():
 		return tryAgainLater
 	case app.RetryingOldCommit(app.references):
 		return stopSync
-	case app.Automated() && app.OnlyHooksCanDiffer() && app.LastSyncOutdated(app.references):
+	case t == hooksDue || app.Automated() && app.OnlyHooksCanDiffer() && app.LastSyncOutdated(app.references):
 		return syncForHooks
 	case t == inRollout:
 		return waitLonger
@@ -153,7 +153,9 @@ func (p pass) reconcile(ctx context.Context, app *application, next action) erro
 		return p.syncForHooks(ctx, app)
 	default:
 		app.need = newCommit
-		if app.RenderError() != nil {
+		if app.MarkedWhileManual() {
+			app.need = newSync
+		} else if app.RenderError() != nil {
 			app.need = newRender
 		}
 		app.answered = true

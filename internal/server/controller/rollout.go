@@ -20,6 +20,8 @@ const (
 	afterItsSync
 	// inRollout is for one that has rendered, and that the rollout has yet to sync.
 	inRollout
+	// hooksDue is for one whose turn has come, and that the rollout would pass over because only its hooks can differ.
+	hooksDue
 )
 
 // reconcileRollouts restarts the rollouts that have a change to deploy, and returns the turn of each of their Applications.
@@ -60,42 +62,61 @@ func lacksSync(app *application) bool {
 	return app.Operation == nil && differs && app.LastSyncOutdated(app.references)
 }
 
+// earlierSteps sums up the steps of a rollout before the one at hand.
+type earlierSteps struct {
+	// unrendered is set until all have rendered and the ApplicationSet controller has seen that. broken says which does not render.
+	unrendered bool
+	broken     string
+	// unsynced is set while one lacks its sync, and unfinished until all are also healthy.
+	unsynced, unfinished bool
+	// runsHooks is set while one needs a sync of which the rollout knows nothing, or has failed in it.
+	runsHooks bool
+}
+
+func (e *earlierSteps) add(rollout *argocd.Rollout, app *application) {
+	if !app.awaited && app.RenderError() != nil {
+		e.broken = fmt.Sprintf("an earlier step of its RollingSync, %s, does not render. Mend that first", app.Key())
+	}
+	busy := lacksSync(app) || app.Operation != nil || app.SyncError() != nil
+	e.unrendered = e.unrendered || app.awaited || !rollout.HasSeen(app.Application)
+	e.unsynced = e.unsynced || lacksSync(app)
+	e.unfinished = e.unfinished || busy || app.Status.Health.Status != argocd.StatusHealthy
+	e.runsHooks = e.runsHooks || busy && app.Status.Sync.Status == argocd.StatusSynced
+}
+
 // reconcileRollout lets the steps render in their order, and restarts the rollout once all have.
 func (c *controller) reconcileRollout(ctx context.Context, rollout *argocd.Rollout, apps []*application, turns map[*application]turn) error {
 	steps := map[int][]*application{}
 	for _, app := range apps {
-		steps[rollout.Step(app.Application)] = append(steps[rollout.Step(app.Application)], app)
+		step := rollout.Step(app.Application)
+		steps[step] = append(steps[step], app)
 	}
-	var (
-		// These tell of the steps that the loop has passed.
-		unrendered bool
-		broken     string
-		unsynced   []*argocd.Application
-	)
+	var earlier earlierSteps
+	var restarted []*argocd.Application
 	for step := range len(rollout.Spec.Strategy.RollingSync.Steps) {
 		for _, app := range steps[step+1] {
 			switch {
-			case app.awaited && (unrendered || broken != ""):
+			case app.awaited && (earlier.unrendered || earlier.broken != ""):
 				turns[app] = afterEarlierSteps
-				app.failure = broken
-			case app.awaited && len(unsynced) > 0 && rollout.AboutToSync(app.Application):
+				app.failure = earlier.broken
+			case app.awaited && earlier.unsynced && rollout.AboutToSync(app.Application):
 				turns[app] = afterItsSync
-			case lacksSync(app):
+			case !lacksSync(app) || !rollout.Syncs(app.Application):
+			case app.OnlyHooksCanDiffer() && !earlier.unrendered && !earlier.unfinished:
+				turns[app] = hooksDue
+			default:
 				turns[app] = inRollout
+				if !app.OnlyHooksCanDiffer() && !earlier.runsHooks {
+					restarted = append(restarted, app.Application)
+				}
 			}
 		}
 		for _, app := range steps[step+1] {
-			if !app.awaited && app.RenderError() != nil {
-				broken = fmt.Sprintf("an earlier step of its RollingSync, %s, does not render. Mend that first", app.Key())
-			}
-			unrendered = unrendered || app.awaited || !rollout.HasSeen(app.Application)
-			if lacksSync(app) && rollout.Syncs(app.Application) {
-				unsynced = append(unsynced, app.Application)
-			}
+			earlier.add(rollout, app)
 		}
 	}
-	if unrendered {
+	if earlier.unrendered {
 		return nil
 	}
-	return rollout.Restart(ctx, c.Cluster, unsynced)
+	return rollout.Restart(ctx, c.Cluster, restarted)
 }
