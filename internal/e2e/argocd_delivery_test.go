@@ -155,10 +155,15 @@ func (s *argoScenario) hooks() {
 	apps := append(s.onBothRoutes("migrated"), "migrated-own", "migrated-staging", "migrated-prod")
 	s.Submit(s.t, "", stagedSet("migrated", "migrated", "migrated", s.reading("{{object}}"), rollingSync))
 	s.has("1", apps...)
+	// By itself, a RollingSync may sync a new Application twice.
+	before := map[string]int64{}
+	for _, app := range apps {
+		before[app] = s.syncs(app)
+	}
 	s.quietly(s.terraform.Apply(config("second")))
 	s.delivered()
 	for _, app := range apps {
-		if host, syncs := s.live(app + "-pre-upgrade").Data["host"], s.syncs(app); host != "second" || syncs != 2 {
+		if host, syncs := s.live(app + "-pre-upgrade").Data["host"], s.syncs(app)-before[app]; host != "second" || syncs != 1 {
 			s.t.Errorf("the hook of %s ran with %q, in %d syncs", app, host, syncs)
 		}
 	}
