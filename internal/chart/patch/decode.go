@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
@@ -166,19 +164,4 @@ func readFields(parent string, v any, valid []string) (values.Tree, error) {
 		}
 	}
 	return fields, nil
-}
-
-var repeatedKey = regexp.MustCompile(`line (\d+): mapping key (".*") already defined at line \d+`)
-
-// checkRepeatedKeys finds what a forgotten dash leaves, of which Helm's parser would keep the last.
-func checkRepeatedKeys(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	var err error
-	for err == nil {
-		err = decoder.Decode(new(any))
-	}
-	if match := repeatedKey.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("line %s: the key %s is set twice; start a new entry with a dash, or remove one", match[1], match[2])
-	}
-	return nil
 }

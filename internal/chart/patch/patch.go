@@ -114,5 +114,5 @@ func documents(text []byte) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(docs, func(doc any) bool { return doc == nil }), checkRepeatedKeys(text)
+	return slices.DeleteFunc(docs, func(doc any) bool { return doc == nil }), values.CheckRepeatedKeys(text)
 }
