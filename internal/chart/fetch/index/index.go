@@ -16,11 +16,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/agext/levenshtein"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // Release is one version of a chart.
@@ -141,11 +141,8 @@ func (x *Index) entries(name string) ([]*entry, error) {
 var ErrNoChart = errors.New("the repository has no chart of that name")
 
 func noSuchChart[Releases any](name string, charts map[string]Releases) error {
-	hint, nearest := "", 3
-	for _, other := range slices.Sorted(maps.Keys(charts)) {
-		if distance := levenshtein.Distance(strings.ToLower(name), strings.ToLower(other), nil); distance < nearest {
-			hint, nearest = fmt.Sprintf(". Did you mean %q?", other), distance
-		}
+	if hint := values.DidYouMean(name, slices.Sorted(maps.Keys(charts))); hint != "" {
+		return fmt.Errorf("%w.%s", ErrNoChart, hint)
 	}
-	return fmt.Errorf("%w%s", ErrNoChart, hint)
+	return ErrNoChart
 }
