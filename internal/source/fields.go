@@ -1,16 +1,10 @@
 package source
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
-
-var snakeCase = map[string]string{"config_map": "configMap", "target_path": "targetPath"}
 
 // fields is a map of the grammar with its keys checked and in camelCase, and without its nulls.
 type fields struct {
@@ -21,41 +15,18 @@ type fields struct {
 
 // newFields checks the map at the key parent, or the entry itself if that is empty.
 func newFields(parent string, v any, valid ...string) (fields, error) {
-	f := fields{known: values.Tree{}, unknown: map[string]bool{}}
+	known, err := values.Fields(parent, v, valid, otherToolsKeys)
+	f := fields{known: known, unknown: map[string]bool{}}
 	if parent != "" {
 		f.prefix = parent + "."
 	}
-	tree, ok := v.(values.Tree)
-	if !ok {
-		return f, fmt.Errorf("%s is %s, but must be a map with keys such as %s", cmp.Or(parent, "it"), values.Kind(v), strings.Join(valid[:3], ", "))
-	}
-	for _, written := range slices.Sorted(maps.Keys(tree)) {
-		key := cmp.Or(snakeCase[written], written)
-		_, twice := f.known[key]
-		switch value := tree[written]; {
-		case !slices.Contains(valid, key):
-			return f, fmt.Errorf("unknown key %q.%s The keys are %s", f.prefix+written, suggest(written, valid), strings.Join(valid, ", "))
-		case value == nil:
-		case value == (Unknown{}):
+	for key, value := range known {
+		if value == (Unknown{}) {
 			f.unknown[key] = true
-		case twice:
-			return f, fmt.Errorf("%s and %s are the same key; keep one", key, written)
-		default:
-			f.known[key] = value
+			delete(known, key)
 		}
 	}
-	return f, nil
-}
-
-// suggest answers in the style of the misspelling.
-func suggest(written string, valid []string) string {
-	candidates := slices.Clone(valid)
-	for snake, camel := range snakeCase {
-		if i := slices.Index(valid, camel); i >= 0 && strings.Contains(written, "_") {
-			candidates[i] = snake
-		}
-	}
-	return cmp.Or(otherToolsKeys[written], values.DidYouMean(written, candidates))
+	return f, err
 }
 
 // otherToolsKeys says how to write what Flux's valuesFrom and Kubernetes' references call otherwise.

@@ -53,7 +53,13 @@ func (p *Patch) decode(entry any) error {
 	if tree["path"] != nil {
 		return errors.New(`path is not supported, because a patch reads no file. Put the file's content under patch; in Terraform, patch = file("…")`)
 	}
-	fields, err := readFields("", entry, []string{"patch", "target", "options"})
+	// A null path counts as not set, though the key is not valid.
+	if tree != nil {
+		tree = maps.Clone(tree)
+		delete(tree, "path")
+		entry = tree
+	}
+	fields, err := values.Fields("", entry, []string{"patch", "target", "options"}, nil)
 	if err != nil {
 		return err
 	}
@@ -124,7 +130,7 @@ func (t *Target) check() error {
 // decodeFields stores each key of the map v, which stands at the key parent, in its variable.
 func decodeFields[T string | bool](parent string, v any, variables map[string]*T) error {
 	keys := slices.Sorted(maps.Keys(variables))
-	fields, err := readFields(parent, v, keys)
+	fields, err := values.Fields(parent, v, keys, nil)
 	if err != nil {
 		return err
 	}
@@ -136,32 +142,4 @@ func decodeFields[T string | bool](parent string, v any, variables map[string]*T
 		*variables[key] = value
 	}
 	return nil
-}
-
-var snakeCase = map[string]string{
-	"label_selector": "labelSelector", "annotation_selector": "annotationSelector",
-	"allow_name_change": "allowNameChange", "allow_kind_change": "allowKindChange",
-}
-
-// readFields returns the map v with its keys in camelCase and without its nulls.
-func readFields(parent string, v any, valid []string) (values.Tree, error) {
-	tree, isMap := v.(values.Tree)
-	if !isMap {
-		return nil, fmt.Errorf("%s is %s, but must be a map; its keys are %s", cmp.Or(parent, "it"), values.Kind(v), strings.Join(valid, ", "))
-	}
-	fields := values.Tree{}
-	for _, written := range slices.Sorted(maps.Keys(tree)) {
-		key := cmp.Or(snakeCase[written], written)
-		switch {
-		case tree[written] == nil && (key == "path" || slices.Contains(valid, key)):
-		case !slices.Contains(valid, key):
-			where := strings.TrimPrefix(parent+"."+written, ".")
-			return nil, fmt.Errorf("unknown key %q.%s The keys are %s", where, values.DidYouMean(written, valid), strings.Join(valid, ", "))
-		case fields[key] != nil:
-			return nil, fmt.Errorf("%s and %s are the same key; keep one", key, written)
-		default:
-			fields[key] = tree[written]
-		}
-	}
-	return fields, nil
 }
