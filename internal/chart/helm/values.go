@@ -60,17 +60,10 @@ func (c converter) value(v any, p values.Path) (any, error) {
 
 // Strings appends every string value in v to list.
 func Strings(list []string, v any) []string {
-	switch v := v.(type) {
-	case values.Tree:
-		for _, item := range v {
-			list = Strings(list, item)
+	values.Walk(v, func(_ values.Path, item any) {
+		if text, isText := item.(string); isText {
+			list = append(list, text)
 		}
-	case []any:
-		for _, item := range v {
-			list = Strings(list, item)
-		}
-	case string:
-		list = append(list, v)
-	}
+	})
 	return list
 }

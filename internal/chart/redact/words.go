@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"maps"
 	"path"
@@ -77,30 +78,14 @@ func (in Inputs) secrets() []string {
 
 // differing appends the strings and numbers in v that other lacks at the same place.
 func differing(list []string, v, other any) []string {
-	switch v := v.(type) {
-	case values.Tree:
-		tree, _ := other.(values.Tree)
-		for key, item := range v {
-			list = differing(list, item, tree[key])
-		}
-	case []any:
-		items, _ := other.([]any)
-		for i, item := range v {
-			var counterpart any
-			if i < len(items) {
-				counterpart = items[i]
+	values.Walk(v, func(p values.Path, item any) {
+		switch item.(type) {
+		case string, json.Number:
+			if values.At(other, p) != item {
+				list = append(list, fmt.Sprint(item))
 			}
-			list = differing(list, item, counterpart)
 		}
-	case string:
-		if other != v {
-			list = append(list, v)
-		}
-	case json.Number:
-		if other != v {
-			list = append(list, v.String())
-		}
-	}
+	})
 	return list
 }
 
@@ -108,7 +93,12 @@ func differing(list []string, v, other any) []string {
 func (in Inputs) publicTexts() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		plain := in.PlainValues()
-		texts := slices.Concat([]string{in.ReleaseName, in.Namespace}, in.Public, keysOf(nil, plain), differing(nil, plain, nil))
+		texts := slices.Concat([]string{in.ReleaseName, in.Namespace}, in.Public, differing(nil, plain, nil))
+		values.Walk(plain, func(p values.Path, _ any) {
+			if len(p) > 0 {
+				texts = append(texts, p[len(p)-1].Key)
+			}
+		})
 		for _, text := range texts {
 			if !yield(text) {
 				return
@@ -129,20 +119,6 @@ func (in Inputs) publicTexts() iter.Seq[string] {
 			}
 		}
 	}
-}
-
-func keysOf(list []string, v any) []string {
-	switch v := v.(type) {
-	case values.Tree:
-		for key, item := range v {
-			list = keysOf(append(list, key), item)
-		}
-	case []any:
-		for _, item := range v {
-			list = keysOf(list, item)
-		}
-	}
-	return list
 }
 
 // Unpacked replaces each subchart archive in files with its contents.

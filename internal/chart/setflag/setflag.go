@@ -5,7 +5,6 @@ package setflag
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -61,7 +60,13 @@ func Apply(stack *values.Stack, flags []Flag) ([]values.Path, error) {
 		}
 		stack.Add(flag.Origin, layer)
 	}
-	return integers(nil, merged, nil), nil
+	var integers []values.Path
+	values.Walk(merged, func(p values.Path, v any) {
+		if _, isInteger := v.(int64); isInteger {
+			integers = append(integers, slices.Clone(p))
+		}
+	})
+	return integers, nil
 }
 
 func (f Flag) line() string {
@@ -125,20 +130,4 @@ func (c *copier) copy(v any) any {
 	default:
 		return v
 	}
-}
-
-func integers(found []values.Path, v any, p values.Path) []values.Path {
-	switch v := v.(type) {
-	case int64:
-		found = append(found, slices.Clone(p))
-	case values.Tree:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			found = integers(found, v[key], append(p, values.Key(key)))
-		}
-	case []any:
-		for i, item := range v {
-			found = integers(found, item, append(p, values.Index(i)))
-		}
-	}
-	return found
 }
