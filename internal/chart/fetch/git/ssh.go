@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v6/plumbing/transport"
+	gitknownhosts "github.com/go-git/go-git/v6/plumbing/transport/ssh/knownhosts"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 )
@@ -46,39 +46,23 @@ func OverSSH(s SSH) (Remote, error) {
 	config := &ssh.ClientConfig{User: cmp.Or(s.User, "git"), Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}}
 	if s.Insecure {
 		config.HostKeyCallback = ssh.InsecureIgnoreHostKey()
-	} else if config.HostKeyCallback, config.HostKeyAlgorithms, err = s.hostKeys(); err != nil {
-		return Remote{}, err
+	} else {
+		hosts, err := parseKnownHosts(s.KnownHosts)
+		if err != nil {
+			return Remote{}, err
+		}
+		config.HostKeyCallback = hosts.HostKeyCallback()
+		// Without the algorithms of the known keys, the server might present a key of another type.
+		config.HostKeyAlgorithms = hosts.HostKeyAlgorithms(s.Address)
+		if len(config.HostKeyAlgorithms) == 0 {
+			return Remote{}, fmt.Errorf("the known hosts have no key for %s. Add its line, as ssh-keyscan prints it", knownhosts.Normalize(s.Address))
+		}
 	}
 	return Remote{func(ctx context.Context) (transport.Session, error) { return s.connect(ctx, config) }}, nil
 }
 
-// hostKeys also returns the algorithms of the known keys, or the server might present a key of another type.
-func (s SSH) hostKeys() (ssh.HostKeyCallback, []string, error) {
-	check, err := parseKnownHosts(s.KnownHosts)
-	if err != nil {
-		return nil, nil, err
-	}
-	// The library lists a host's keys only in its complaint about a wrong one.
-	wrong, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-	if err != nil {
-		return nil, nil, err
-	}
-	complaint, ok := errors.AsType[*knownhosts.KeyError](check(s.Address, &net.TCPAddr{}, wrong))
-	if !ok || len(complaint.Want) == 0 {
-		return nil, nil, fmt.Errorf("the known hosts have no key for %s. Add its line, as ssh-keyscan prints it", knownhosts.Normalize(s.Address))
-	}
-	var algorithms []string
-	for _, known := range complaint.Want {
-		if known.Key.Type() == ssh.KeyAlgoRSA {
-			algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
-		}
-		algorithms = append(algorithms, known.Key.Type())
-	}
-	return check, algorithms, nil
-}
-
 // parseKnownHosts goes through a file, since the library reads nothing else. The keys are public.
-func parseKnownHosts(text string) (ssh.HostKeyCallback, error) {
+func parseKnownHosts(text string) (*gitknownhosts.HostKeyDB, error) {
 	file, err := os.CreateTemp("", "helmbridge-known-hosts-")
 	if err != nil {
 		return nil, err
@@ -88,11 +72,11 @@ func parseKnownHosts(text string) (ssh.HostKeyCallback, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	check, err := knownhosts.New(file.Name())
+	hosts, err := gitknownhosts.NewDB(file.Name())
 	if err != nil {
 		return nil, errors.New("the known hosts cannot be read. Give lines as ssh-keyscan prints them")
 	}
-	return check, nil
+	return hosts, nil
 }
 
 func (s SSH) connect(ctx context.Context, config *ssh.ClientConfig) (transport.Session, error) {
