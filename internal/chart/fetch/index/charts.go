@@ -2,16 +2,9 @@ package index
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 
 	"sigs.k8s.io/yaml"
-)
-
-var (
-	plainKey = regexp.MustCompile(`^([a-zA-Z][\w.-]*):$`)
-	// retypedKey is what YAML 1.1 reads as something other than its text.
-	retypedKey = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null):$`)
 )
 
 // cutCharts returns each chart's block of lines, or nil if the layout is not
@@ -70,9 +63,6 @@ func cutEntries(data []byte) ([]byte, bool) {
 }
 
 func chartName(text []byte) (string, bool) {
-	if match := plainKey.FindSubmatch(text); match != nil && !retypedKey.Match(text) {
-		return string(match[1]), true
-	}
 	var alone map[string]any
 	if bytes.HasPrefix(text, []byte("<<")) || text[0] == '{' || text[0] == '?' || yaml.Unmarshal(text, &alone) != nil {
 		return "", false
