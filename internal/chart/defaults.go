@@ -23,10 +23,7 @@ type Default struct {
 // Defaults lists the values.yaml of c and of its subcharts, enabled or not,
 // lowest precedence first. A subchart with several aliases comes once for each.
 func Defaults(c *fetch.Chart, version HelmVersion) ([]Default, error) {
-	engine, err := version.engine()
-	if err != nil {
-		return nil, err
-	}
+	engine := version.engine()
 	loaded, err := engine.Load(c.Files)
 	if err != nil {
 		return nil, fmt.Errorf("chart %s: %w", c.Name, err)

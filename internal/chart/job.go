@@ -56,9 +56,7 @@ func (j *job) render(files []helm.File) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.engine, err = j.HelmVersion.engine(); err != nil {
-		return nil, err
-	}
+	j.engine = j.HelmVersion.engine()
 	loaded, err := j.engine.Load(files)
 	if err != nil {
 		return nil, err

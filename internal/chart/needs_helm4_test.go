@@ -56,5 +56,4 @@ func TestParseHelmVersion(t *testing.T) {
 			t.Errorf("%q gives %d and the error %v", text, got, err)
 		}
 	}
-	wantIn(t, failure(t, Request{Chart: oneTemplate(""), Options: Options{HelmVersion: 5}}), "there is no Helm 5")
 }

@@ -72,13 +72,9 @@ func (v HelmVersion) String() string {
 	return strconv.Itoa(int(v))
 }
 
-func (v HelmVersion) engine() (helm.Engine, error) {
-	switch v {
-	case 0, Helm3:
-		return helm3.Engine, nil
-	case Helm4:
-		return helm4.Engine, nil
-	default:
-		return helm.Engine{}, errors.New("there is no Helm " + v.String())
+func (v HelmVersion) engine() helm.Engine {
+	if v == Helm4 {
+		return helm4.Engine
 	}
+	return helm3.Engine
 }
