@@ -51,18 +51,7 @@ func Layout(engine helm.Engine, outputs map[string]string, crds []helm.File, ski
 			hooks = appendDocument(hooks, doc.file, doc.text)
 		}
 	}
-	return strings.Join(slices.Concat(trimEnd(objects), []string{"\n"}, hooks), ""), warnings, nil
-}
-
-// trimEnd removes the white space that parts would end with once joined.
-func trimEnd(parts []string) []string {
-	for i, part := range slices.Backward(parts) {
-		parts[i] = strings.TrimRightFunc(part, unicode.IsSpace)
-		if parts[i] != "" {
-			break
-		}
-	}
-	return parts
+	return strings.TrimRightFunc(strings.Join(objects, ""), unicode.IsSpace) + "\n" + strings.Join(hooks, ""), warnings, nil
 }
 
 // sortedDocuments fails on the first document that Helm would refuse. To know that takes parsing
