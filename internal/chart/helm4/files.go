@@ -19,8 +19,6 @@ type (
 	Metadata = chart.Metadata
 	// Dependency is an entry of its dependencies.
 	Dependency = chart.Dependency
-	// Maintainer is an entry of its maintainers.
-	Maintainer = chart.Maintainer
 	// Lock is Chart.lock.
 	Lock = chart.Lock
 	// IgnoreRules are those of a .helmignore file.

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm4"
@@ -23,7 +24,7 @@ type dependency struct {
 }
 
 func (e *entry) valid() bool {
-	if e == nil {
+	if e == nil || slices.Contains(e.Maintainers, nil) {
 		return false
 	}
 	metadata := helm4.Metadata{
@@ -31,13 +32,7 @@ func (e *entry) valid() bool {
 		Name:         e.Name,
 		Version:      e.Version,
 		Type:         e.Type,
-		Maintainers:  make([]*helm4.Maintainer, len(e.Maintainers)),
 		Dependencies: make([]*helm4.Dependency, len(e.Dependencies)),
-	}
-	for i, maintainer := range e.Maintainers {
-		if maintainer != nil {
-			metadata.Maintainers[i] = &helm4.Maintainer{}
-		}
 	}
 	for i, d := range e.Dependencies {
 		if d != nil {
