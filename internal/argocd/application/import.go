@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
@@ -81,24 +83,18 @@ func (d *Definition) readHelm(l *Live, helm *argocd.Helm) error {
 
 // beyondArguments is the part of the spec that only the argument spec can hold.
 func (l *Live) beyondArguments() values.Tree {
-	var removal values.Stack
+	extra := l.canonicalSpec()
 	for _, field := range slices.Concat(argumentFields, []string{
 		"project", "destination", "source.repoURL", "source.chart", "source.path",
 		"source.plugin.name", "source.plugin.parameters", "source.helm.values",
 	}) {
-		removal.AddAt(nil, fieldPath(field), nil)
+		unstructured.RemoveNestedField(extra, strings.Split(field, ".")...)
 	}
-	extra := withoutNulls(values.Merge(l.canonicalSpec(), removal.Tree()))
 	for _, field := range []string{"source.plugin.env", "source.plugin", "source.helm", "source"} {
-		parent, key := extra, field
-		if dot := strings.LastIndex(field, "."); dot >= 0 {
-			parent, _ = valueAt(extra, field[:dot]).(values.Tree)
-			key = field[dot+1:]
-		}
-		tree, _ := parent[key].(values.Tree)
-		list, _ := parent[key].([]any)
+		tree, _ := valueAt(extra, field).(values.Tree)
+		list, _ := valueAt(extra, field).([]any)
 		if len(tree)+len(list) == 0 {
-			delete(parent, key)
+			unstructured.RemoveNestedField(extra, strings.Split(field, ".")...)
 		}
 	}
 	return extra
