@@ -14,7 +14,7 @@ TEST := go test -count=1 -timeout 60m
 TAGS := disable_grpc_modules,parity,argocd,upgrade
 FUZZTIME ?= 10s
 # The packages that start goroutines.
-CONCURRENT := argocd/... chart/... cli decrypt kube once preview/... render reposerver server/...
+CONCURRENT := argocd/... chart/... cli decrypt history kube once preview/... render reposerver server/... verdict
 
 .PHONY: build install uninstall demo test test-race test-upgrade test-opentofu test-argocd fuzz parity bench lint docs check-docs snapshot release
 # Targets share .tools.

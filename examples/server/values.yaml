@@ -17,6 +17,8 @@ gitProjects: []
 # sidecar.enabled turns this on too. The server then reads every Secret in the values namespace.
 watchSecrets: false
 settle: 1s
+# The number of revisions that each object keeps.
+history: 20
 
 sidecar:
   # Deliver to the sidecar's Applications. The server then uses Argo CD's Redis, at the address in argocd-cmd-params-cm.

@@ -30,8 +30,8 @@ type Status struct {
 		Revisions
 		ComparedTo Sources
 	}
-	Health       Health
-	Resources    []Resource
+	Health    Health
+	Resources []Resource
 	// OperationState is the record of the running or the last sync.
 	OperationState *OperationState
 }

@@ -44,7 +44,8 @@ func Run(ctx context.Context, version string, renderer *chart.Renderer, args []s
 			"Started by Terraform, it is a provider. It exits with 0 on success, 1 on failure and 2 on wrong usage.",
 		Version: version, SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(p.renderCommand(), p.explainCommand(), p.valuesCommand(), p.statusCommand(), p.refreshCommand(), p.serveCommand(), p.argocdCommand())
+	root.AddCommand(p.renderCommand(), p.explainCommand(), p.valuesCommand(), p.statusCommand(), p.historyCommand(), p.refreshCommand(),
+		p.serveCommand(), p.argocdCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -60,6 +60,7 @@ func (p program) serveCommand() *cobra.Command {
 	f.StringVar(&config.PasswordFile, "password-file", "", "`file` with the password of Argo CD's login; any user name will do")
 	f.BoolVar(&config.WatchSecrets, "watch-secrets", false, "also refresh when a Secret changes")
 	f.DurationVar(&config.Settle, "settle", time.Second, "quiet time before a change counts; steady writes delay it by 30s at most")
+	f.IntVar(&config.History, "history", 20, "`number` of revisions that each object keeps")
 	registerRedis(f, &config.Redis)
 	valuesNamespace := cmp.Or(os.Getenv(sidecar.EnvNamespace), source.DefaultNamespace)
 	f.StringVar(&config.ValuesNamespace, "values-namespace", valuesNamespace, "`namespace` of the published objects")

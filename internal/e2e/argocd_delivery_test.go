@@ -37,7 +37,6 @@ func TestArgoCDDelivery(t *testing.T) {
 		{"namespaces", (*argoScenario).namespaces},
 		{"first-apply", (*argoScenario).firstApply},
 		{"no-kind", (*argoScenario).noKind},
-		{"expired-commit", (*argoScenario).expiredCommit},
 	})
 }
 
@@ -378,23 +377,4 @@ func (s *argoScenario) example() {
 
 	s.edit("pushgateway-prod", "extraArgs: [--web.external-url=https://edited.example]")
 	s.await("pushgateway", "has the edit", func() bool { return runsWith("edited.example") })
-}
-
-// expiredCommit rolls back in Argo CD to a commit that neither the server nor the repo-server has any more.
-func (s *argoScenario) expiredCommit() {
-	s.terraform.Apply(publishedValues("expired", `tag = "1", hooks = []`))
-	oldCommit := ""
-	testenv.Eventually(s.t, "the ConfigMap is served", func() bool {
-		oldCommit = s.server.Head(s.t.Context(), "default", "expired")
-		return oldCommit != ""
-	})
-	s.terraform.Apply(publishedValues("expired", `tag = "2", hooks = []`))
-	s.restartServer()
-	s.Submit(s.t, "", argoApplication("expired", s.readingByGit("expired")))
-	s.has("2", "expired")
-
-	s.apps.Merge("expired", fmt.Sprintf("{spec: {syncPolicy: null}, operation: {sync: {revisions: [6.7.1, %q]}}}", oldCommit))
-	s.await("expired", "fails to roll back", func() bool { return testenv.Field(s.apps.Get("expired"), "status.operationState.phase") == "Error" })
-	testenv.Contains(s.t, fmt.Sprint(testenv.Field(s.apps.Get("expired"), "status.operationState.message")), "helmbridge does not have the commit")
-	s.hasNow("2", "expired")
 }

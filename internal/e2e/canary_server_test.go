@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -54,6 +55,20 @@ func TestCanaryServer(t *testing.T) {
 	s.apps.Compare(func(*unstructured.Unstructured) string { return testenv.StatusBroken(password) })
 	s.put("twin", "next", "shop")
 	testenv.Eventually(t, "the server has seen the error", func() bool { return strings.Contains(s.Log(), "an Application does not render") })
+	s.putSecret("twin", "pw: "+password+"\n"+canary+"key: 1\n")
+	s.awaitRevision(kube.Secret, "twin", 2, "changed|kubectl||values.yaml")
+	s.awaitEvent("login", "revision 1: created by helmbridge; values.yaml")
+	s.awaitEvent("twin", "DeliveryFailed")
+	w.search("the Events", []byte(fmt.Sprint(s.events("twin"), s.events("login"))))
+	for _, name := range []string{"twin", "login"} {
+		for _, r := range s.revisions(kube.Secret, name) {
+			w.search("the history", fmt.Appendf(nil, "%+v %s", r, r.Data))
+			if keys := fmt.Sprint(r.Data); keys != "map[values.yaml:[]]" || r.Commit != "" {
+				t.Errorf("the history of %s has %s and the commit %q", name, keys, r.Commit)
+			}
+		}
+		w.search("the history command", []byte(testenv.Must(s.history(w.cluster.Kubeconfig, "secret/"+name, "--diff", "-o", "json"))(t)))
+	}
 	w.search("the log", []byte(s.Log()))
 	for place, context := range w.found {
 		t.Errorf("a secret is in %s:\n%s", place, context)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 )
 
@@ -51,8 +51,8 @@ func Unavailable(err error) *Client { return &Client{unavailable: err} }
 
 // connection holds the clients of one cluster, which share a transport.
 type connection struct {
-	api    *discovery.DiscoveryClient
-	leases coordinationv1.LeasesGetter
+	api   *discovery.DiscoveryClient
+	typed func() (*kubernetes.Clientset, error)
 	// watches bypasses the retrier, which would wait for the end of the body.
 	watches dynamic.Interface
 }
@@ -92,20 +92,17 @@ func newConnection(config *rest.Config, timeout time.Duration) (*connection, err
 	config.Timeout = (maxTimeouts+1)*timeout + maxAttempts*maxPause
 	retrying := &http.Client{Transport: &retrier{transport, timeout}}
 	api, err := discovery.NewDiscoveryClientForConfigAndClient(config, retrying)
-	if err != nil {
-		return nil, err
-	}
-	leases, err := coordinationv1.NewForConfigAndClient(config, retrying)
-	return &connection{api, leases, watches}, err
+	typed := sync.OnceValues(func() (*kubernetes.Clientset, error) { return kubernetes.NewForConfigAndClient(config, retrying) })
+	return &connection{api, typed, watches}, err
 }
 
-// Leases is for client-go's election of a leader.
-func (c *Client) Leases() (coordinationv1.LeasesGetter, error) {
+// Typed is for the server's own objects: its Lease, Events and the history.
+func (c *Client) Typed() (*kubernetes.Clientset, error) {
 	conn, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
-	return conn.leases, nil
+	return conn.typed()
 }
 
 // Target is a collection or, with a Name, one object. An empty Namespace means all, or none.
@@ -113,6 +110,9 @@ type Target struct {
 	Resource        schema.GroupVersionResource
 	Namespace, Name string
 	Subresource     string
+	// Labels selects among a collection, and MetadataOnly leaves out the rest of each item.
+	Labels       string
+	MetadataOnly bool
 }
 
 // send makes one request and sorts its failure under this package's errors.

@@ -17,13 +17,16 @@ func (k Kind) In(namespace string) Target { return ID{Kind: k, Namespace: namesp
 // List reads a collection page by page, and returns its version. A target with a name selects that object alone.
 func List[T any](ctx context.Context, c *Client, t Target, each func(T)) (version string, err error) {
 	limit := "250"
-	// A ConfigMap or a Secret can hold a megabyte.
-	if t.Resource.Group == "" {
+	// A ConfigMap, a Secret or a ControllerRevision can hold a megabyte.
+	if (t.Resource.Group == "" || t.Resource.Group == "apps") && !t.MetadataOnly {
 		limit = "16"
 	}
 	for next := ""; ; {
 		body, err := c.send(ctx, http.MethodGet, Target{Resource: t.Resource, Namespace: t.Namespace}, func(req *rest.Request) {
-			req.Param("limit", limit).Param("continue", next)
+			req.Param("limit", limit).Param("continue", next).Param("labelSelector", t.Labels)
+			if t.MetadataOnly {
+				req.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
+			}
 			if t.Name != "" {
 				req.Param("fieldSelector", fields.OneTermEqualSelector(metav1.ObjectNameField, t.Name).String())
 			}

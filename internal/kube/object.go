@@ -2,6 +2,7 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Kind is one of the two kinds of object that hold values.
@@ -55,6 +57,9 @@ type Object struct {
 	managed     []metav1.ManagedFieldsEntry
 }
 
+// CauseAnnotation is where Kubernetes' own tools look for the reason of a change.
+const CauseAnnotation = "kubernetes.io/change-cause"
+
 // Fields names parts of an Object.
 type Fields struct{ Labels, Annotations, Keys []string }
 
@@ -66,26 +71,42 @@ const furtherManagerPrefix = DefaultManager + "/"
 // NewManager names the field manager of a further writer of an object.
 func NewManager() string { return furtherManagerPrefix + strings.ToLower(rand.Text()[:10]) }
 
-// Appliers returns, for each of our field managers, the fields that it applied and still owns.
-func (o *Object) Appliers() map[string]Fields {
-	appliers := map[string]Fields{}
+// Write is what one field manager owns, and when it last changed that.
+type Write struct {
+	Manager string
+	Time    time.Time
+	Fields
+}
+
+func (o *Object) writes() (writes []Write) {
 	for _, entry := range o.managed {
 		type fieldSet = map[string]json.RawMessage
 		var owned struct {
 			Data       fieldSet `json:"f:data"`
+			StringData fieldSet `json:"f:stringData"`
 			BinaryData fieldSet `json:"f:binaryData"`
 			Metadata   struct {
 				Labels      fieldSet `json:"f:labels"`
 				Annotations fieldSet `json:"f:annotations"`
 			} `json:"f:metadata"`
 		}
-		ours := entry.Manager == DefaultManager || strings.HasPrefix(entry.Manager, furtherManagerPrefix)
-		if ours && entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil {
-			appliers[entry.Manager] = Fields{
+		if entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil {
+			writes = append(writes, Write{entry.Manager, cmp.Or(entry.Time, &metav1.Time{}).UTC(), Fields{
 				Labels:      fieldNames(owned.Metadata.Labels),
 				Annotations: fieldNames(owned.Metadata.Annotations),
-				Keys:        append(fieldNames(owned.Data), fieldNames(owned.BinaryData)...),
-			}
+				Keys:        slices.Concat(fieldNames(owned.Data), fieldNames(owned.StringData), fieldNames(owned.BinaryData)),
+			}})
+		}
+	}
+	return writes
+}
+
+// Appliers returns, for each of our field managers, the fields that it applied and still owns.
+func (o *Object) Appliers() map[string]Fields {
+	appliers := map[string]Fields{}
+	for _, w := range o.writes() {
+		if w.Manager == DefaultManager || strings.HasPrefix(w.Manager, furtherManagerPrefix) {
+			appliers[w.Manager] = w.Fields
 		}
 	}
 	return appliers
@@ -101,18 +122,19 @@ func (o *Object) AppliedAt(manager string) string {
 	return ""
 }
 
-// LastWrite returns the field manager that last wrote the content, and when. Removing a key leaves no trace here.
-func (o *Object) LastWrite() (manager string, at time.Time) {
-	for _, entry := range o.managed {
-		if entry.FieldsV1 == nil || entry.Time == nil || entry.Time.Time.Before(at) {
-			continue
-		}
-		if fields := entry.FieldsV1.GetRawBytes(); bytes.Contains(fields, []byte(`"f:data"`)) || bytes.Contains(fields, []byte(`"f:binaryData"`)) {
-			manager = entry.Manager
-			at = entry.Time.Time
+// LastWrite is the latest by a manager of any key. Removing a key leaves no trace here.
+func (o *Object) LastWrite() Write {
+	return o.LastWriteOf(Fields{Keys: slices.Collect(maps.Keys(o.Data))})
+}
+
+// LastWriteOf is the latest by a manager of one of these keys or annotations, or the zero value.
+func (o *Object) LastWriteOf(f Fields) (last Write) {
+	for _, w := range o.writes() {
+		if !w.Time.Before(last.Time) && (sets.New(w.Keys...).HasAny(f.Keys...) || sets.New(w.Annotations...).HasAny(f.Annotations...)) {
+			last = w
 		}
 	}
-	return manager, at
+	return last
 }
 
 func fieldNames(set map[string]json.RawMessage) []string {

@@ -14,6 +14,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
@@ -37,6 +38,7 @@ type clients struct {
 	helmVersion types.String
 	watcher     *verdict.Watcher
 	autoRefresh bool
+	changeCause string
 	// heldChanges holds the verdict.Change of each object that this run has written for a helmbridge_refresh to deliver.
 	heldChanges sync.Map
 	previews    *previews
@@ -61,6 +63,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		loginsUnknown:   !known(req.Config.Raw, "registries", "repositories", "helm_plugins_dir"),
 		helmVersion:     config.HelmVersion,
 		remoteSchemas:   config.AllowRemoteSchemas,
+		changeCause:     cmp.Or(config.ChangeCause, publish.DefaultCause()),
 		autoRefresh:     *cmp.Or(config.ArgoCD.Refresh, new(true)),
 		valuesNamespace: types.StringValue(valuesNamespace),
 		argocdNamespace: types.StringValue(argocdNamespace),

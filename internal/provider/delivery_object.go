@@ -31,8 +31,11 @@ func (h history) before() *kube.Object {
 	return &h.live
 }
 
-// prepareDelivery tells the server, in an object that is about to be written, what to do with the change.
+// prepareDelivery tells the server, in an object that is about to be written, why it changes and what to do with that.
 func (r *objectResource) prepareDelivery(want *kube.Object, h history, awaitsVerdict bool) {
+	if r.changeCause != "" && want.Annotations[kube.CauseAnnotation] == "" {
+		want.Annotations[kube.CauseAnnotation] = r.changeCause
+	}
 	switch {
 	case len(argocd.Projects(want))+len(argocd.Projects(&h.live)) == 0:
 	case !r.autoRefresh:

@@ -19,6 +19,7 @@ type providerConfig struct {
 	Registries         []loginConfig      `tfsdk:"registries"`
 	Repositories       []repositoryConfig `tfsdk:"repositories"`
 	ValuesNamespace    string             `tfsdk:"values_namespace"`
+	ChangeCause        string             `tfsdk:"change_cause"`
 	HelmVersion        types.String       `tfsdk:"helm_version"`
 	CacheDir           *string            `tfsdk:"cache_dir"`
 	HelmPluginsDir     string             `tfsdk:"helm_plugins_dir"`

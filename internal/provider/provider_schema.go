@@ -96,6 +96,8 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 			}),
 			"values_namespace": namespace("The namespace of objects and sources that name none; `helm-values` by default. " +
 				"Keep it equal to the plugin's `HELMBRIDGE_NAMESPACE`."),
+			"change_cause": text("Why the objects change, for their [history](guides/history.md). It never makes a diff. " +
+				"Defaults to `HELMBRIDGE_CHANGE_CAUSE`, then to the run of HCP Terraform, Atlantis, GitHub Actions or GitLab."),
 			"helm_version": schema.StringAttribute{
 				Optional: true, Validators: checked(checkHelmVersion),
 				MarkdownDescription: "The Helm that renders templates, and Applications that use the plugin, unless they name one: `3`, the default, or `4`.",

@@ -30,7 +30,9 @@ func (r *objectResource) adopt(o *kube.Object, owned kube.Fields) *objectModel {
 	m.Projects = types.SetNull(types.StringType)
 	m.RefreshPending = types.BoolValue(false)
 	m.Labels = pick(o.Labels, owned.Labels)
-	reserved := func(key string) bool { return strings.HasPrefix(key, argocd.AnnotationPrefix) }
+	reserved := func(key string) bool {
+		return strings.HasPrefix(key, argocd.AnnotationPrefix) || key == kube.CauseAnnotation
+	}
 	m.Annotations = pick(o.Annotations, slices.DeleteFunc(owned.Annotations, reserved))
 	r.setRevision(m, revisionOf(o.UID, o.ResourceVersion))
 	return m

@@ -22,6 +22,7 @@ type Config struct {
 	PasswordFile            string
 	WatchSecrets            bool
 	Settle                  time.Duration
+	History                 int
 	Redis                   Redis
 
 	ValuesNamespace, ArgoCDNamespace string
@@ -62,6 +63,8 @@ func (c Config) Check() error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case (c.Redis.ClientCert == "") != (c.Redis.ClientKey == ""):
 		return errors.New("--redis-client-certificate and --redis-client-key go together")
+	case c.History < 2 || c.History > 1000:
+		return errors.New("--history must be between 2 and 1000, since Argo CD may ask for a commit that has just been replaced")
 	case c.Settle < 0 || c.Settle > controller.MaxSettle:
 		return fmt.Errorf("--settle must be between 0s and %s", controller.MaxSettle)
 	default:

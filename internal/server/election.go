@@ -10,7 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
@@ -20,13 +20,13 @@ import (
 
 // standForElection delivers whenever this replica is the elected one, until ctx ends. A replica times the
 // Lease from when it saw it change, on its own clock. After a clean stop another takes over at once.
-func (s *server) standForElection(ctx context.Context, leases coordinationv1.LeasesGetter) {
+func (s *server) standForElection(ctx context.Context, typed kubernetes.Interface) {
 	host, _ := os.Hostname()
 	var term sync.Mutex
 	election := leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: argocd.ServerName},
-			Client:     leases,
+			Client:     typed.CoordinationV1(),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 		},
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second, ReleaseOnCancel: true,
@@ -34,7 +34,7 @@ func (s *server) standForElection(ctx context.Context, leases coordinationv1.Lea
 			OnStartedLeading: func(ctx context.Context) {
 				term.Lock()
 				defer term.Unlock()
-				s.deliver(logr.NewContext(ctx, logr.Discard()))
+				s.deliver(logr.NewContext(ctx, logr.Discard()), typed)
 			},
 			OnStoppedLeading: func() {},
 		},
@@ -43,7 +43,7 @@ func (s *server) standForElection(ctx context.Context, leases coordinationv1.Lea
 }
 
 // deliver runs the controller for one term, and keeps the Lease saying what this server covers and what is wrong with it.
-func (s *server) deliver(ctx context.Context) {
+func (s *server) deliver(ctx context.Context, typed kubernetes.Interface) {
 	self := argocd.Server{
 		URL: s.url(), GitProjects: s.GitProjects, ApplicationNamespaces: append([]string{s.ArgoCDNamespace}, s.ApplicationNamespaces...),
 		WatchSecrets: s.WatchSecrets, Redis: s.redis != nil, Settle: s.Settle, Version: s.Version, ValuesNamespace: s.ValuesNamespace,
@@ -60,5 +60,7 @@ func (s *server) deliver(ctx context.Context) {
 		}
 	}, time.Second)
 	scope := argocd.Scope{Namespace: s.ArgoCDNamespace, ApplicationNamespaces: s.ApplicationNamespaces, ValuesNamespace: s.ValuesNamespace, ServerURL: s.url()}
-	controller.Run(ctx, controller.Config{Cluster: s.Cluster, Server: self, Scope: scope, Redis: s.redis, Log: s.Log, Monitor: m})
+	event := newEvents(ctx, typed)
+	go s.keepHistory(ctx, event)
+	controller.Run(ctx, controller.Config{Cluster: s.Cluster, Server: self, Scope: scope, Redis: s.redis, Log: s.Log, Monitor: m, Event: event})
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -29,6 +30,8 @@ type gitServer struct {
 	store        gitrepo.Store
 	ready        atomic.Bool
 	version      atomic.Int64
+	// earlier holds each published commit, by its name and id.
+	earlier sync.Map
 	// protocol is the version that git speaks.
 	protocol string
 }
@@ -40,11 +43,21 @@ func newGitServer(t *testing.T) *gitServer {
 	s.ready.Store(true)
 	config := Config{GitProjects: []string{"shop", "blog"}, PasswordFile: s.passwordFile, Log: slog.New(slog.DiscardHandler)}
 	server := httptest.NewUnstartedServer(nil)
-	server.Config = newHTTPServer(config, &s.store, s.ready.Load, func(context.Context, string) {}, newMetrics())
+	server.Config = newHTTPServer(config, s.ready.Load, s.open, newMetrics())
 	server.Start()
 	t.Cleanup(server.Close)
 	s.url = server.URL
 	return s
+}
+
+func (s *gitServer) open(_ context.Context, project, name string) (gitrepo.Repository, bool) {
+	repository, granted := s.store.Open(project, name)
+	repository.Earlier = func(id string) (*gitcommit.Commit, error) {
+		kept, _ := s.earlier.Load(name + id)
+		commit, _ := kept.(*gitcommit.Commit)
+		return commit, nil
+	}
+	return repository, granted
 }
 
 func eachProtocol(t *testing.T, test func(t *testing.T, s *gitServer)) {
@@ -61,6 +74,7 @@ func eachProtocol(t *testing.T, test func(t *testing.T, s *gitServer)) {
 // publish returns the id of the new commit.
 func (s *gitServer) publish(name, values string, projects ...string) string {
 	commit := gitcommit.New(map[string][]byte{"values.yaml": []byte(values)})
+	s.earlier.Store(name+commit.ID, commit)
 	s.store.Put(gitrepo.Head{Name: name, Version: fmt.Sprint(s.version.Add(1)), Commit: commit, Projects: projects})
 	return commit.ID
 }
@@ -175,7 +189,6 @@ func TestReplacedCommitIsFetchedByID(t *testing.T) {
 		}
 		s.publish("infra", "v: new", "blog")
 		s.gitFails(s.emptyRepository(), `is not granted to the project "shop"`, "fetch", s.remote("shop/infra"), old)
-		s.gitFails(s.emptyRepository(), "helmbridge does not have the commit "+old, "fetch", s.remote("blog/infra"), old)
 	})
 }
 

@@ -33,21 +33,22 @@ const (
 // and caches on the URL, so a repository must have only one spelling.
 var gitPath = regexp.MustCompile(`^/([a-z0-9][a-z0-9.-]*)/([a-z0-9][a-z0-9.-]*)\.git/(info/refs|git-upload-pack|git-receive-pack)$`)
 
+// opener returns the repository of a ConfigMap, if that is granted to the project.
+type opener func(ctx context.Context, project, name string) (gitrepo.Repository, bool)
+
 // gitHandler serves the repositories to those who have the password.
 type gitHandler struct {
 	projects     []string
 	passwordFile string
-	store        *gitrepo.Store
 	ready        func() bool
-	// confirm brings the store up to date with one ConfigMap.
-	confirm func(ctx context.Context, name string)
-	log     *slog.Logger
-	fetches chan struct{}
+	open         opener
+	log          *slog.Logger
+	fetches      chan struct{}
 }
 
-func newHTTPServer(config Config, store *gitrepo.Store, ready func() bool, confirm func(context.Context, string), m *metrics) *http.Server {
+func newHTTPServer(config Config, ready func() bool, open opener, m *metrics) *http.Server {
 	git := promhttp.InstrumentHandlerCounter(m.gitRequests,
-		&gitHandler{config.GitProjects, config.PasswordFile, store, ready, confirm, config.Log, make(chan struct{}, maxFetches)})
+		&gitHandler{config.GitProjects, config.PasswordFile, ready, open, config.Log, make(chan struct{}, maxFetches)})
 	metrics := promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 	// A ServeMux would redirect a path that is not canonical, where we refuse it.
 	route := func(w http.ResponseWriter, r *http.Request) {
@@ -144,8 +145,7 @@ func (h *gitHandler) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	case <-time.After(readTimeout):
 		return &refusal{http.StatusServiceUnavailable, "helmbridge has too many requests"}
 	}
-	h.confirm(r.Context(), name)
-	repository, found := h.store.Open(project, name)
+	repository, found := h.open(r.Context(), project, name)
 	if !found {
 		return &refusal{http.StatusNotFound, fmt.Sprintf("the ConfigMap %s does not exist or is not granted to the project %q. "+
 			"Its owner can add the project to argocd_projects (the annotation %s)", name, project, argocd.ProjectsAnnotation)}

@@ -27,7 +27,7 @@ func newMetrics() *metrics {
 		registry:    registry,
 		gitRequests: counter("helmbridge_git_requests_total", "Git requests, by HTTP status.", "code"),
 		refreshes:   counter("helmbridge_refreshes_total", "Refreshes of an Application, by result.", "result"),
-		writeErrors: counter("helmbridge_write_errors_total", "Failed writes of the server's own Lease and record.", "object"),
+		writeErrors: counter("helmbridge_write_errors_total", "Failed writes of the server's Lease, its record and the history.", "object"),
 		waiting:     factory.NewGauge(prometheus.GaugeOpts{Name: "helmbridge_applications_waiting", Help: "Applications that have yet to render a change."}),
 		watchUp: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "helmbridge_watch_up",

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/history"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/gitrepo"
 )
@@ -36,17 +37,22 @@ func (s *server) watchRepositories(ctx context.Context) {
 	}
 }
 
-// confirm reads a ConfigMap before it is served. A replica whose watch lags would
+// open reads a ConfigMap before it is served. A replica whose watch lags would
 // otherwise refuse a commit that another has offered, or take an Application back to an older one.
-func (s *server) confirm(ctx context.Context, name string) {
-	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+func (s *server) open(ctx context.Context, project, name string) (gitrepo.Repository, bool) {
+	id := kube.ID{Kind: kube.ConfigMap, Namespace: s.ValuesNamespace, Name: name}
+	briefly, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
-	o, err := s.Cluster.Get(ctx, kube.ID{Kind: kube.ConfigMap, Namespace: s.ValuesNamespace, Name: name})
-	if errors.Is(err, kube.ErrNotFound) {
+	if o, err := s.Cluster.Get(briefly, id); errors.Is(err, kube.ErrNotFound) {
 		s.store.Remove(name)
 	} else if err == nil {
 		s.publish(s.head(o))
 	}
+	repository, granted := s.store.Open(project, name)
+	repository.Earlier = func(commit string) (*gitcommit.Commit, error) {
+		return history.Commit(ctx, s.Cluster, id, project, commit)
+	}
+	return repository, granted
 }
 
 // head has no commit for a ConfigMap that is not served.

@@ -1,5 +1,5 @@
 // Package server is helmbridge serve. Each replica serves the granted ConfigMaps of one values
-// namespace as Git repositories, and the elected one runs the controller. It never serves
+// namespace as Git repositories, and the elected one delivers and keeps the history. It never serves
 // a Secret, keeps nothing on disk, and puts no content into its logs or metrics.
 package server
 
@@ -36,7 +36,7 @@ func Run(ctx context.Context, config Config) error {
 	if err := config.checkFiles(); err != nil {
 		return err
 	}
-	leases, err := config.Cluster.Leases()
+	typed, err := config.Cluster.Typed()
 	if err != nil {
 		return err
 	}
@@ -55,9 +55,9 @@ func Run(ctx context.Context, config Config) error {
 	defer cancel()
 	var running sync.WaitGroup
 	running.Go(func() { s.watchRepositories(ctx) })
-	running.Go(func() { s.standForElection(ctx, leases) })
+	running.Go(func() { s.standForElection(ctx, typed) })
 
-	web := newHTTPServer(s.Config, &s.store, s.ready.Load, s.confirm, s.metrics)
+	web := newHTTPServer(s.Config, s.ready.Load, s.open, s.metrics)
 	failed := make(chan error, 1)
 	go func() { failed <- serve(web, listener) }()
 	s.Log.Info("listening", "address", listener.Addr().String(), "url", s.url(), "gitProjects", s.GitProjects, "version", s.Version)

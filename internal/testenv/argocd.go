@@ -218,6 +218,15 @@ func (a *ArgoCD) StopComponent(name string) {
 	delete(a.running, name)
 }
 
+// EmptyCaches replaces the repo-server and Redis as new pods would: with no checkout, and no cached render.
+func (a *ArgoCD) EmptyCaches(ctx context.Context) (err error) {
+	for _, name := range []string{"redis", "repo-server"} {
+		a.StopComponent(name)
+		err = errors.Join(err, os.RemoveAll(filepath.Join(a.dir, name)), a.StartComponent(ctx, name))
+	}
+	return err
+}
+
 // PID is the process id of a running component.
 func (a *ArgoCD) PID(name string) int { return a.running[name].cmd.Process.Pid }
 

@@ -2,8 +2,6 @@ package verdict
 
 import (
 	"bytes"
-	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -42,7 +40,7 @@ func NewChange(id kube.ID, before, after *kube.Object) Change {
 	change.New = slices.ContainsFunc(argocd.Projects(after), func(p string) bool { return !slices.Contains(change.Projects, p) })
 	for key, text := range after.Data {
 		if old, had := before.Data[key]; !had || !bytes.Equal(old, text) {
-			change.Paths[key] = newPaths(nil, parse(old), parse(text))
+			change.Paths[key] = values.NewPaths(parse(old), parse(text))
 		}
 	}
 	for key := range before.Data {
@@ -78,23 +76,6 @@ func parse(text []byte) values.Tree {
 	return tree
 }
 
-func newPaths(at values.Path, before, after any) (paths []values.Path) {
-	oldList, _ := before.([]any)
-	if tree, isTree := after.(values.Tree); isTree {
-		old, _ := before.(values.Tree)
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
-			paths = append(paths, newPaths(append(slices.Clip(at), values.Key(key)), old[key], tree[key])...)
-		}
-	} else if list, isList := after.([]any); isList && len(list) > 0 && len(list) == len(oldList) {
-		for i := range list {
-			paths = append(paths, newPaths(append(slices.Clip(at), values.Index(i)), oldList[i], list[i])...)
-		}
-	} else if !reflect.DeepEqual(before, after) {
-		paths = append(paths, at)
-	}
-	return paths
-}
-
 // granted lists the projects whose Applications the change concerns.
 func (c *Change) granted() argocd.Granted {
 	if c.Object == nil {
@@ -108,8 +89,7 @@ func (c *Change) precedes(t time.Time) bool {
 	if c == nil || c.Object == nil {
 		return false
 	}
-	_, written := c.Object.LastWrite()
-	return written.Before(t)
+	return c.Object.LastWrite().Time.Before(t)
 }
 
 // refusedValue matches where the API server quotes what it refuses, which may come from any source.

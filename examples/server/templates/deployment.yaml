@@ -43,6 +43,7 @@ spec:
             - {{ printf "--application-namespaces=%s" (join "," .Values.applicationNamespaces) | quote }}
             - --watch-secrets={{ or .Values.watchSecrets .Values.sidecar.enabled }}
             - --settle={{ .Values.settle }}
+            - --history={{ .Values.history }}
             {{- if .Values.tlsSecret }}
             - --tls-cert=/etc/helmbridge/tls/tls.crt
             - --tls-key=/etc/helmbridge/tls/tls.key

@@ -4,8 +4,10 @@
 - {apiGroups: [""], resources: [configmaps], resourceNames: [helmbridge-server], verbs: [create, patch]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [helmbridge-server], verbs: [get, update, patch]}
+- {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
 {{- if or .Values.watchSecrets .Values.sidecar.enabled }}
-- {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
 {{- end }}
 {{- end }}
 

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/history"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
@@ -48,6 +49,7 @@ type Config struct {
 	Redis   *redis.Client
 	Log     *slog.Logger
 	Monitor Monitor
+	Event   history.EventFunc
 }
 
 // controller belongs to the goroutine of Run. The informers reach it through events.

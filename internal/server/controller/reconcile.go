@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -260,6 +262,7 @@ func (c *controller) logResult(app *application) {
 	}
 	// Argo CD's message can quote a value, so it stays in the Application's status.
 	c.Monitor.Refreshed("did_not_render")
+	c.warnObject(app, "it does not render; its status says why")
 	c.Log.Warn("an Application does not render; its status says why", "application", app.Key())
 }
 
@@ -268,8 +271,24 @@ func (c *controller) noteFailure(ctx context.Context, app *application, err erro
 	if err == nil || ctx.Err() != nil || errors.Is(err, kube.ErrConflict) || errors.Is(err, kube.ErrNotFound) {
 		return
 	}
+	if app.failure != err.Error() {
+		c.warnObject(app, err.Error())
+	}
 	app.failure = err.Error()
 	app.pause(time.Second/2, maxFailurePause)
 	c.Monitor.Refreshed("failed")
 	c.Log.Error("cannot deliver to an Application, and will try again", "application", app.Key(), "error", err)
+}
+
+// warnObject tells of a failed delivery in an Event on the object that changed last, among those that the Application reads.
+func (c *controller) warnObject(app *application, reason string) {
+	var latest object
+	for _, r := range app.references {
+		if o := c.objects[r.ID]; o.version != "" && kube.Newer(o.changedAt, latest.changedAt) {
+			latest = o
+		}
+	}
+	if uid, _, exists := strings.Cut(latest.version, "/"); exists && app.awaited {
+		c.Event(latest.id, uid, corev1.EventTypeWarning, "DeliveryFailed", app.Key()+": "+reason)
+	}
 }

@@ -30,6 +30,9 @@ import (
 // Service is the one service that is offered.
 const Service = "git-upload-pack"
 
+// maxWants bounds the commits of one request, since each may have to be read from the API server.
+const maxWants = 8
+
 // Errors of UploadPack. With either, it has written nothing.
 var (
 	ErrBadRequest    = errors.New("this is not a request of Git's smart protocol")
@@ -38,12 +41,11 @@ var (
 
 // Repository is what one request sees. It does not change.
 type Repository struct {
-	// commits starts with the head of main; the others can be fetched by id only.
-	commits []*gitcommit.Commit
+	// Head is the commit on main.
+	Head *gitcommit.Commit
+	// Earlier returns a commit that can be fetched by its id only, or nil.
+	Earlier func(id string) (*gitcommit.Commit, error)
 }
-
-// Head is the commit on main.
-func (r Repository) Head() *gitcommit.Commit { return r.commits[0] }
 
 // asksForV2 reads the header Git-Protocol. A client that asks for version 1 also accepts version 0.
 func asksForV2(header string) bool { return slices.Contains(strings.Split(header, ":"), "version=2") }
@@ -56,7 +58,7 @@ func (r Repository) Advertise(w io.Writer, protocolHeader string) error {
 		answer.Capabilities.Set(capability.FetchCmd, "shallow")
 		return answer.Encode(w)
 	}
-	head := plumbing.NewHash(r.Head().ID)
+	head := plumbing.NewHash(r.Head.ID)
 	answer := packp.AdvRefs{References: []*plumbing.Reference{
 		plumbing.NewHashReference(plumbing.HEAD, head),
 		plumbing.NewHashReference(plumbing.Main, head),
@@ -107,7 +109,7 @@ func (r Repository) listRefs(w io.Writer, body io.Reader) error {
 	if request.Decode(body) != nil {
 		return ErrBadRequest
 	}
-	commit := plumbing.NewHash(r.Head().ID)
+	commit := plumbing.NewHash(r.Head.ID)
 	head := plumbing.NewHashReference(plumbing.HEAD, commit)
 	if args.Symrefs {
 		head = plumbing.NewSymbolicReference(plumbing.HEAD, plumbing.Main)
@@ -169,17 +171,21 @@ func (r Repository) fetchV0(w io.Writer, body *bytes.Reader) error {
 }
 
 func (r Repository) find(wants []plumbing.Hash) ([]*gitcommit.Commit, error) {
+	if len(wants) > maxWants {
+		return nil, ErrBadRequest
+	}
 	var found []*gitcommit.Commit
 	for _, want := range wants {
-		id := want.String()
-		i := slices.IndexFunc(r.commits, func(c *gitcommit.Commit) bool { return c.ID == id })
-		if i < 0 {
-			return nil, fmt.Errorf("%w %s in this repository. It keeps replaced values for %.0f minutes at most; to go back, publish the old values again",
-				ErrUnknownCommit, id, keepReplacedFor.Minutes())
+		commit := r.Head
+		if id := want.String(); id != commit.ID {
+			var err error
+			if commit, err = r.Earlier(id); err != nil {
+				return nil, fmt.Errorf("%w %s, since it cannot read the history: %w", ErrUnknownCommit, id, err)
+			} else if commit == nil {
+				return nil, fmt.Errorf("%w %s in this repository; helmbridge history lists those that it keeps. Publish the old values again", ErrUnknownCommit, id)
+			}
 		}
-		if !slices.Contains(found, r.commits[i]) {
-			found = append(found, r.commits[i])
-		}
+		found = append(found, commit)
 	}
 	return found, nil
 }
