@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
@@ -25,10 +24,11 @@ func onArgoCD(name string, work func(*argoLab, context.Context) error) row {
 	}}
 }
 
-// argoLab is a lab with a running Argo CD.
+// argoLab is a lab with a running Argo CD and server.
 type argoLab struct {
 	*lab
 	*testenv.ArgoCD
+	server *testenv.Server
 	// charts serves the chart app at version 1.0.0, which puts its values into one ConfigMap.
 	charts *chartserver.Repository
 	// api is the address under which Terraform reaches the API server, and requests counts what it asks there.
@@ -48,6 +48,11 @@ func (l *lab) withArgoCD(ctx context.Context, work func(*argoLab, context.Contex
 		return err
 	}
 	defer a.Close()
+	a.server, err = l.startServer(ctx, cluster, "argocd", "helm-values", "sidecar: {enabled: true}")
+	if err != nil {
+		return err
+	}
+	defer a.server.Kill()
 	a.charts, err = chartserver.NewRepository(chartserver.Options{})
 	if err != nil {
 		return err
@@ -62,18 +67,11 @@ func (l *lab) withArgoCD(ctx context.Context, work func(*argoLab, context.Contex
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.requests.Add(1)
-		if l.fewestPermissions && needsMorePermissions(r) {
-			r.Header.Set("Impersonate-User", "nobody")
-		}
 		proxy.ServeHTTP(w, r)
 	}))
 	defer server.Close()
 	a.api = server.URL
 	return work(a, ctx)
-}
-
-func needsMorePermissions(r *http.Request) bool {
-	return r.URL.Query().Has("watch") || strings.Contains(r.URL.Path, "/applicationsets") || strings.Contains(r.URL.Path, "/appprojects")
 }
 
 func (a *argoLab) addChart(dir, name string) error {
@@ -87,4 +85,22 @@ func (a *argoLab) addChart(dir, name string) error {
 // chartSource begins a source for one of the lab's charts.
 func (a *argoLab) chartSource(chart string) string {
 	return fmt.Sprintf("repoURL: %q, chart: %s, targetRevision: 1.0.0", a.charts.URL, chart)
+}
+
+func (l *lab) startServer(ctx context.Context, cluster *testenv.Cluster, argocdNamespace, valuesNamespace, values string) (*testenv.Server, error) {
+	dir, err := os.MkdirTemp(l.dir, "")
+	if err != nil {
+		return nil, err
+	}
+	server, err := testenv.InstallServer(ctx, cluster, dir, testenv.ServerOptions{
+		Binary: l.installation.Binary, ArgoCDNamespace: argocdNamespace, ValuesNamespace: valuesNamespace, Values: "gitProjects: [default]\n" + values,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := server.Start(ctx, testenv.ServerWatches, testenv.ServerAnnounced); err != nil {
+		server.Kill()
+		return nil, err
+	}
+	return server, nil
 }

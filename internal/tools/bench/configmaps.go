@@ -28,11 +28,11 @@ func (l *lab) configMaps(ctx context.Context) error {
 		return err
 	}
 	printTimes(fmt.Sprintf("Apply %d ConfigMaps", work.count), applies...)
-	printSpeed(applies[0], applies[1], 0)
+	printSpeed(applies[0], applies[1], 0.9)
 	if err := race(plans...); err != nil {
 		return err
 	}
 	printTimes(fmt.Sprintf("Plan %d unchanged ConfigMaps", work.count), plans...)
-	printSpeed(plans[0], plans[1], 0)
+	printSpeed(plans[0], plans[1], 1.15)
 	return nil
 }

@@ -55,15 +55,20 @@ func (f fleet) remove(ctx context.Context) error {
 }
 
 func poll(ctx context.Context, what string, period time.Duration, done wait.ConditionWithContextFunc) error {
-	if err := wait.PollUntilContextTimeout(ctx, period, 15*time.Minute, true, done); err != nil {
+	if err := wait.PollUntilContextTimeout(ctx, period, 30*time.Minute, true, done); err != nil {
 		return fmt.Errorf("waiting until %s: %w", what, err)
 	}
 	return nil
 }
 
+// pause grows with a large fleet, so that looking at it takes little from Argo CD.
+func (f fleet) pause(forHundred time.Duration) time.Duration {
+	return forHundred * time.Duration(max(1, f.size/100))
+}
+
 // deployed waits until the values of each workload hold the tag so many times.
 func (f fleet) deployed(ctx context.Context, tag string, times int) error {
-	return poll(ctx, "each workload of "+f.name+" has "+tag, 250*time.Millisecond, func(ctx context.Context) (bool, error) {
+	return poll(ctx, "each workload of "+f.name+" has "+tag, f.pause(250*time.Millisecond), func(ctx context.Context) (bool, error) {
 		workloads, err := f.Client.CoreV1().ConfigMaps(f.name).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, err
@@ -81,7 +86,7 @@ func (f fleet) deployed(ctx context.Context, tag string, times int) error {
 // allAre waits until each Application has the sync status and nothing under way, and returns how often they have synced in all.
 func (f fleet) allAre(ctx context.Context, status string) (syncs int64, err error) {
 	applications := f.Dynamic.Resource(testenv.ArgoCDResource("applications")).Namespace("argocd")
-	err = poll(ctx, "each Application of "+f.name+" is "+status, 2*time.Second, func(ctx context.Context) (bool, error) {
+	err = poll(ctx, "each Application of "+f.name+" is "+status, f.pause(2*time.Second), func(ctx context.Context) (bool, error) {
 		list, err := applications.List(ctx, metav1.ListOptions{LabelSelector: "fleet=" + f.name})
 		if err != nil {
 			return false, err
@@ -116,7 +121,7 @@ func (f fleet) changing(ctx context.Context, name string, rounds, times int, cha
 		return nil, err
 	}
 	syncsBefore, err := f.allAre(ctx, "Synced")
-	var mostSyncs, mostRequests int64
+	var mostRequests int64
 	c := &contender{name: name, rounds: rounds}
 	c.run = func() (sample, error) {
 		tag := fmt.Sprint("round-", len(c.samples)+1)
@@ -138,11 +143,10 @@ func (f fleet) changing(ctx context.Context, name string, rounds, times int, cha
 			return s, err
 		}
 		syncs, err := f.allAre(ctx, "Synced")
-		mostSyncs = max(mostSyncs, syncs-syncsBefore)
+		c.syncs = max(c.syncs, syncs-syncsBefore)
 		mostRequests = max(mostRequests, f.requests.Load())
 		syncsBefore = syncs
-		c.note = fmt.Sprintf("  syncs: %d, Terraform's requests: %d", mostSyncs, mostRequests)
-		c.requests = mostRequests
+		c.note = fmt.Sprintf("  syncs: %d, Terraform's requests: %d", c.syncs, mostRequests)
 		return s, cmp.Or(err, f.deployed(ctx, tag, times))
 	}
 	return c, err

@@ -20,7 +20,6 @@ type options struct {
 	rounds, slowRounds, keys  int
 	baselineBinaries          []string
 	applications, fleetRounds int
-	fewestPermissions         bool
 	keep, skipKeygen          bool
 }
 
@@ -39,11 +38,12 @@ var rows = []row{
 	{"more-charts", (*lab).moreCharts},
 	{"more-keys", (*lab).moreKeys},
 	{"preview", (*lab).preview},
+	{"checks", (*lab).checks},
+	onArgoCD("one-application", (*argoLab).oneApplication),
 	onArgoCD("fleet", (*argoLab).oneFleet),
 	onArgoCD("large-fleet", (*argoLab).largeFleet),
 	onArgoCD("many-objects", (*argoLab).manyObjects),
 	onArgoCD("sidecar-memory", (*argoLab).sidecarMemory),
-	onArgoCD("server-fleet", (*argoLab).serverFleet),
 	{"server-scale", (*lab).serverScale},
 }
 
@@ -57,9 +57,8 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 5, "runs of each contender")
 	flag.IntVar(&o.slowRounds, "slow-rounds", 1, "runs of hashicorp/helm on the large index, which take minutes; 0 leaves it out")
 	flag.IntVar(&o.keys, "keys", 1000, "the smaller number of keys in more-keys")
-	flag.IntVar(&o.applications, "applications", 100, "Applications in fleet; large-fleet and many-objects are sized in proportion")
+	flag.IntVar(&o.applications, "applications", 100, "Applications in fleet; checks, large-fleet and many-objects are sized in proportion")
 	flag.IntVar(&o.fleetRounds, "fleet-rounds", 3, "runs of each contender in fleet")
-	flag.BoolVar(&o.fewestPermissions, "fewest-permissions", false, "deny Terraform watches, ApplicationSets and AppProjects, which leaves it the hard refresh")
 	flag.BoolVar(&o.skipKeygen, "skip-keygen", false, "leave out charts that generate 4096-bit RSA keys, which takes every provider a random few seconds")
 	flag.BoolVar(&o.keep, "keep", false, "keep the configurations and charts, for profiling")
 	flag.Func("baseline", "another `binary` of helmbridge to time beside this build in the index rows and generate; may be repeated", func(path string) error {

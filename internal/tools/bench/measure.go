@@ -34,8 +34,8 @@ type contender struct {
 	// note is shown beside the times.
 	note    string
 	samples []sample
-	// requests is the most API requests of one run, where they are counted.
-	requests int64
+	// syncs is the most of one run, where they are counted.
+	syncs int64
 }
 
 // race runs the contenders in turns. Each round has another one first, so that

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -18,11 +19,11 @@ import (
 )
 
 const (
-	servedConfigMaps = 5000
-	// configMapsPerApplication is also how many each Application names.
+	servedConfigMaps         = 5000
+	applicationsPerConfigMap = 2
 	configMapsPerApplication = 5
 	servedWrites             = 200
-	maxServerMegabytes       = 150
+	maxServerMegabytes       = 300
 	// maxCommitGrowth is how many times as long a commit may take at ten times the size.
 	maxCommitGrowth = 2
 )
@@ -55,17 +56,20 @@ func (l *lab) serverScale(ctx context.Context) error {
 		return err
 	}
 	defer cluster.Stop()
-	if err := cluster.InstallArgoCDKinds(ctx); err != nil {
-		return err
-	}
 	var contenders []*contender
 	var server *testenv.Server
 	for _, size := range []int{servedConfigMaps / growth, servedConfigMaps} {
 		namespace := testenv.RandomName()
-		if server, err = l.serverWith(ctx, cluster, namespace, size); err != nil {
+		if server, err = l.installServer(ctx, cluster, namespace); err != nil {
 			return err
 		}
 		defer server.Kill()
+		if err := fill(ctx, cluster, server, namespace, size, size*applicationsPerConfigMap); err != nil {
+			return err
+		}
+		if err := server.Start(ctx, testenv.ServerWatches); err != nil {
+			return err
+		}
 		contenders = append(contenders, writeToCommit(ctx, cluster, server, namespace, size))
 	}
 	if err := race(contenders...); err != nil {
@@ -83,31 +87,41 @@ func (l *lab) serverScale(ctx context.Context) error {
 	return err
 }
 
-// serverWith fills two namespaces, and starts a server that finds it all at once.
-func (l *lab) serverWith(ctx context.Context, cluster *testenv.Cluster, namespace string, size int) (*testenv.Server, error) {
+// installServer makes a values namespace and one for Argo CD, and leaves a server that has run there and is stopped.
+func (l *lab) installServer(ctx context.Context, cluster *testenv.Cluster, namespace string) (*testenv.Server, error) {
 	for _, name := range []string{namespace, namespace + "-argocd"} {
 		if err := cluster.Create(ctx, "", "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}"); err != nil {
 			return nil, err
 		}
 	}
-	// The Applications need its address.
-	server, err := l.startServer(ctx, cluster, namespace+"-argocd", namespace)
+	if err := cluster.AddOpenProject(ctx, namespace+"-argocd", "default"); err != nil {
+		return nil, err
+	}
+	// Nothing listens there, which only the deliveries to the sidecar's Applications notice.
+	server, err := l.startServer(ctx, cluster, namespace+"-argocd", namespace, "extraArgs: [--redis=127.0.0.1:1]")
 	if err != nil {
 		return nil, err
 	}
-	server.Kill()
+	return server, server.Terminate()
+}
+
+// fill adds the ConfigMaps that do not exist yet, and Applications that name five each.
+func fill(ctx context.Context, cluster *testenv.Cluster, server *testenv.Server, namespace string, configMaps, applications int) error {
 	var filling errgroup.Group
 	filling.SetLimit(8)
-	for i := range size {
-		filling.Go(func() error { return putValues(ctx, cluster, namespace, fmt.Sprint("values-", i), twoKilobytes(i, 0)) })
+	for i := range configMaps {
+		filling.Go(func() error {
+			name := fmt.Sprint("values-", i)
+			if _, err := cluster.Client.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+				return err
+			}
+			return putValues(ctx, cluster, namespace, name, twoKilobytes(i, 0))
+		})
 	}
-	for i := range size / configMapsPerApplication {
+	for i := range applications {
 		filling.Go(func() error { return cluster.Create(ctx, namespace+"-argocd", syncedApplication(server, i)) })
 	}
-	if err := filling.Wait(); err != nil {
-		return nil, err
-	}
-	return server, server.Start(ctx, testenv.ServerWatches)
+	return filling.Wait()
 }
 
 // syncedApplication takes the two routes in turn, and has the status of a chart of 20 objects after ten syncs.
@@ -115,7 +129,7 @@ func syncedApplication(server *testenv.Server, number int) string {
 	const chart = "repoURL: 'https://charts.example', chart: app, targetRevision: 1.0.0"
 	var files, repositories, entries, revisions string
 	for i := range configMapsPerApplication {
-		object := number*configMapsPerApplication + i
+		object := (number*configMapsPerApplication + i) % servedConfigMaps
 		files += fmt.Sprintf("$r%d/values.yaml,", i)
 		repositories += fmt.Sprintf("{repoURL: %q, ref: r%d},", server.Repository("default", fmt.Sprint("values-", object)), i)
 		revisions += strconv.Quote(commitOf(twoKilobytes(object, 0))) + ","
@@ -140,7 +154,7 @@ status:
 }
 
 func writeToCommit(ctx context.Context, cluster *testenv.Cluster, server *testenv.Server, namespace string, size int) *contender {
-	c := &contender{name: fmt.Sprintf("%d ConfigMaps, %d Applications", size, size/configMapsPerApplication), rounds: servedWrites}
+	c := &contender{name: fmt.Sprintf("%d ConfigMaps, %d Applications", size, size*applicationsPerConfigMap), rounds: servedWrites}
 	c.run = func() (sample, error) {
 		object := len(c.samples) * size / servedWrites
 		name := fmt.Sprint("values-", object)
