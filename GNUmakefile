@@ -43,7 +43,7 @@ test-race:
 	CGO_ENABLED=1 $(TEST) -race $(addprefix ./internal/,$(CONCURRENT))
 
 test-upgrade:
-	$(TOOLS) terraform cluster released
+	$(TOOLS) terraform cluster helmbridge-6882364 helmbridge-92deadf
 	$(TEST) -tags $(TAGS) -run '^TestUpgrade' ./internal/e2e
 
 test-opentofu:

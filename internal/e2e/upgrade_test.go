@@ -14,25 +14,35 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
-// releasedBinary is built by .ci/tools from the commit of the last release.
-var releasedBinary = filepath.Join(testenv.Root(), ".tools/bin/helmbridge-released")
+// These releases are built by .ci/tools from their commits.
+const (
+	firstRelease = "6882364"
+	lastRelease  = "92deadf"
+)
 
-// useRelease makes the stage run the released build until the returned function is called.
-func (s *stage) useRelease() (upgrade func()) {
+// useRelease makes the stage run a released build until the returned function is called.
+func (s *stage) useRelease(commit string) (upgrade func()) {
+	releasedBinary := filepath.Join(testenv.Root(), ".tools/bin/helmbridge-"+commit)
 	dir := s.t.TempDir()
 	testenv.Check(s.t, os.Symlink(releasedBinary, filepath.Join(dir, "terraform-provider-helmbridge")))
 	config := fmt.Sprintf("provider_installation {\n dev_overrides { \"helmbridge/helmbridge\" = %q }\n}\n", dir)
 	current := s.Env
 	s.Env = append(slices.Clip(current), "TF_CLI_CONFIG_FILE="+filepath.Join(testenv.WriteFiles(s.t, dir, map[string]string{"rc": config}), "rc"))
 	// Only the new build has this argument, which shows which of them runs.
-	s.Write("probe.tf", "provider \"helmbridge\" {\n alias = \"probe\"\n helm_version = 3\n}\n"+
+	s.Write("probe.tf", "provider \"helmbridge\" {\n alias = \"probe\"\n change_cause = 3\n}\n"+
 		"data \"helmbridge_values\" \"probe\" {\n provider = helmbridge.probe\n values_sources = []\n}\n")
-	testenv.Contains(s.t, s.Fails("validate"), `"helm_version" is not expected here`)
+	testenv.Contains(s.t, s.Fails("validate"), `"change_cause" is not expected here`)
 	testenv.Check(s.t, os.Remove(filepath.Join(s.Dir, "probe.tf")))
 	return func() { s.Env = current }
 }
 
-func TestUpgradeFromTheRelease(t *testing.T) {
+func TestUpgradeFromEachRelease(t *testing.T) {
+	for _, commit := range []string{firstRelease, lastRelease} {
+		t.Run(commit, func(t *testing.T) { testUpgrade(t, commit) })
+	}
+}
+
+func testUpgrade(t *testing.T, commit string) {
 	s := newStage(t)
 	apps := s.cluster.Applications(t, s.namespace)
 	s.cluster.Submit(t, s.namespace, `{apiVersion: v1, kind: Secret, metadata: {name: cluster, labels: {argocd.argoproj.io/secret-type: cluster}}}`)
@@ -52,7 +62,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 		}
 		output "manifest" { value = nonsensitive(data.helmbridge_template.t.manifest) }
 		`, filepath.Join(testenv.Root(), "internal/e2e", argoCDChart))
-	upgrade := s.useRelease()
+	upgrade := s.useRelease(commit)
 	s.Apply(config)
 	manifest := s.output("manifest")
 	pinned := string(s.secret("write-only").Data["values.yaml"])
@@ -87,7 +97,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	s.OK("destroy", "-auto-approve")
 }
 
-// Under the release, two configurations that shared an object deleted each other's keys with each apply.
+// Under the first release, two configurations that shared an object deleted each other's keys with each apply.
 func TestUpgradeEndsAFightOverAnObject(t *testing.T) {
 	first := newStage(t)
 	second := &stage{testenv.NewProject(t), first.cluster, t, first.namespace}
@@ -96,8 +106,8 @@ func TestUpgradeEndsAFightOverAnObject(t *testing.T) {
 	declare := func(data string) string {
 		return "resource \"helmbridge_config_map\" \"o\" {\n name = \"o\"\n data = { " + data + " }\n}\n"
 	}
-	upgradeFirst := first.useRelease()
-	upgradeSecond := second.useRelease()
+	upgradeFirst := first.useRelease(firstRelease)
+	upgradeSecond := second.useRelease(firstRelease)
 	first.Apply(declare(`a = "1", old = "1"`))
 	second.Apply(declare(`b = "1"`) + "import {\n to = helmbridge_config_map.o\n id = \"o\"\n}")
 	upgradeFirst()
