@@ -45,18 +45,25 @@ type Exec struct {
 	Env                 map[string]string
 }
 
-// WithEnvironment fills unset fields from the KUBE_* variables of hashicorp/helm.
+// WithEnvironment fills unset fields from the KUBE_* variables of hashicorp/helm. Those may be meant for
+// another cluster, so a Config that names a cluster or a login takes neither from them.
 func (c Config) WithEnvironment() (Config, error) {
+	c.ProxyURL = cmp.Or(c.ProxyURL, os.Getenv("KUBE_PROXY_URL"))
+	if c.named() || c.hasLogin() {
+		return c, nil
+	}
+	c.Paths = filepath.SplitList(cmp.Or(os.Getenv("KUBE_CONFIG_PATH"), os.Getenv("KUBE_CONFIG_PATHS")))
+	// A context names both, and needs only the file that defines it.
+	if c.Context+c.AuthInfo+c.Cluster != "" {
+		return c, nil
+	}
 	for name, field := range map[string]*string{
 		"KUBE_CTX": &c.Context, "KUBE_CTX_AUTH_INFO": &c.AuthInfo, "KUBE_CTX_CLUSTER": &c.Cluster,
-		"KUBE_HOST": &c.Host, "KUBE_TLS_SERVER_NAME": &c.TLSServerName, "KUBE_PROXY_URL": &c.ProxyURL,
+		"KUBE_HOST": &c.Host, "KUBE_TLS_SERVER_NAME": &c.TLSServerName,
 		"KUBE_USER": &c.Username, "KUBE_PASSWORD": &c.Password, "KUBE_TOKEN": &c.Token,
 		"KUBE_CLIENT_CERT_DATA": &c.ClientCert, "KUBE_CLIENT_KEY_DATA": &c.ClientKey, "KUBE_CLUSTER_CA_CERT_DATA": &c.CACerts,
 	} {
 		*field = cmp.Or(*field, os.Getenv(name))
-	}
-	if len(c.Paths) == 0 {
-		c.Paths = filepath.SplitList(cmp.Or(os.Getenv("KUBE_CONFIG_PATH"), os.Getenv("KUBE_CONFIG_PATHS")))
 	}
 	if text := os.Getenv("KUBE_INSECURE"); text != "" && c.Insecure == nil {
 		insecure, err := strconv.ParseBool(text)
@@ -66,6 +73,25 @@ func (c Config) WithEnvironment() (Config, error) {
 		c.Insecure = &insecure
 	}
 	return c, nil
+}
+
+func (c Config) hasLogin() bool {
+	return c.Token+c.Username+c.Password+c.ClientCert+c.ClientKey != "" || c.Exec != nil
+}
+
+// UnreadVariable names a variable that is set and would fill a gap in c, but that WithEnvironment leaves out.
+func (c Config) UnreadVariable() string {
+	var names []string
+	switch {
+	case len(c.Paths) > 0 && c.Context == "":
+		names = []string{"KUBE_CTX", "KUBE_CTX_CLUSTER", "KUBE_CTX_AUTH_INFO"}
+	case len(c.Paths) == 0 && c.Host != "" && !c.hasLogin():
+		names = []string{"KUBE_TOKEN", "KUBE_USER", "KUBE_CLIENT_CERT_DATA"}
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return os.Getenv(name) != "" }); i >= 0 {
+		return names[i]
+	}
+	return ""
 }
 
 // UserPaths returns the kubeconfig files that kubectl would read. If KUBECONFIG

@@ -51,6 +51,11 @@ current-context: bad`, host, token)}), "config")
 	exec := func(script string) *Exec {
 		return &Exec{APIVersion: "client.authentication.k8s.io/v1", Command: "sh", Args: []string{"-c", script}, Env: map[string]string{"T": token}}
 	}
+	other := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other cluster was reached") }))
+	defer other.Close()
+	foreign := map[string]string{
+		"KUBE_HOST": other.URL, "KUBE_TOKEN": "foreign", "KUBE_INSECURE": "true", "KUBE_CONFIG_PATH": kubeconfig, "KUBE_CTX_AUTH_INFO": "bad",
+	}
 	for name, c := range map[string]struct {
 		config Config
 		env    map[string]string
@@ -78,10 +83,16 @@ current-context: bad`, host, token)}), "config")
 			env:    map[string]string{"KUBE_CONFIG_PATH": kubeconfig, "KUBE_CTX": "bad"},
 			want:   connected,
 		},
-		"current context":   {config: Config{Paths: []string{kubeconfig}}, want: "rejected the credentials"},
-		"unknown context":   {config: Config{Paths: []string{kubeconfig}, Context: "x"}, want: "context was not found"},
-		"unknown authority": {config: Config{Host: host, Token: token}, want: "certificate signed by unknown authority"},
-		"exec fails":        {config: Config{Host: host, CACerts: ca, Exec: exec("exit 3")}, want: "exit code 3"},
+		"a file beside another cluster's variables": {config: Config{Paths: []string{kubeconfig}, Context: "good"}, env: foreign, want: connected},
+		"a context beside them":                     {config: Config{Context: "good"}, env: foreign, want: connected},
+		"a host and a plugin beside them":           {config: Config{Host: host, CACerts: ca, Exec: exec(printCredential)}, env: foreign, want: connected},
+		"a host does not get their login":           {config: Config{Host: host, CACerts: ca}, env: foreign, want: "system:anonymous"},
+		"a host is not trusted for them":            {config: Config{Host: host, Token: token}, env: foreign, want: "unknown authority"},
+		"a login does not go to their cluster":      {config: Config{Token: token}, env: foreign, want: "no cluster is configured"},
+		"current context":                           {config: Config{Paths: []string{kubeconfig}}, want: "rejected the credentials"},
+		"unknown context":                           {config: Config{Paths: []string{kubeconfig}, Context: "x"}, want: "context was not found"},
+		"unknown authority":                         {config: Config{Host: host, Token: token}, want: "certificate signed by unknown authority"},
+		"exec fails":                                {config: Config{Host: host, CACerts: ca, Exec: exec("exit 3")}, want: "exit code 3"},
 		"exec hangs": {
 			// The command ends only with the test binary.
 			config: Config{Host: host, CACerts: ca, Exec: exec("exec 2>&-; while kill -0 $PPID; do sleep 1; done"), Timeout: 50 * time.Millisecond},

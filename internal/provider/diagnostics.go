@@ -14,7 +14,7 @@ import (
 // Terraform would print that line of the configuration, secrets and all.
 func failed(diags *diag.Diagnostics, summary string, err error) bool {
 	if errors.Is(err, kube.ErrNotConfigured) {
-		err = fmt.Errorf("%w. Set config_path, host or in_cluster in the provider's kubernetes argument, or KUBE_CONFIG_PATH", err)
+		err = fmt.Errorf("%w. Set config_path, host or in_cluster in the provider's kubernetes argument. If that names no login, KUBE_CONFIG_PATH will do", err)
 	}
 	if err != nil {
 		diags.AddError(summary, err.Error())

@@ -60,6 +60,7 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 		MarkdownDescription: "Carries Terraform outputs into Helm values, for charts that Argo CD deploys.",
 		Attributes: attributes{
 			"kubernetes": group("The cluster, with the names and `KUBE_*` variables of hashicorp/helm 3. "+
+				"If it names a cluster or a login, only `KUBE_PROXY_URL` is read; if it names a context, that and the path of the kubeconfig. "+
 				"No cluster is assumed, and none is contacted until it is needed.", attributes{
 				"config_path":              text("A kubeconfig file. Defaults to `KUBE_CONFIG_PATH`."),
 				"config_paths":             list("Kubeconfig files to merge, if `config_path` is not set. Defaults to `KUBE_CONFIG_PATHS`."),
