@@ -43,6 +43,10 @@ func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	timeouts := 0
 	for attempt := 1; ; attempt++ {
 		resp, err := r.attempt(req)
+		// client-go renews an expired token when it is rejected, but does not send the request again.
+		if err == nil && resp.StatusCode == http.StatusUnauthorized {
+			resp, err = r.attempt(req)
+		}
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			timeouts++
 			err = fmt.Errorf("no answer within %s: %w", r.timeout, err)
