@@ -197,3 +197,20 @@ func TestAddressMatching(t *testing.T) {
 		}
 	}
 }
+
+func TestVaultAgent(t *testing.T) {
+	vault, agent := fakeVault(t), fakeVault(t)
+	t.Setenv("VAULT_ADDR", vault.URL)
+	t.Setenv("VAULT_AGENT_ADDR", agent.URL)
+	file, ambient := fileFor(t, vault.key), New(Config{AmbientCloud: true})
+	wantRefusal(t, New(vault.config(goodSecret)), file, "not an allowed address")
+	wantRefusal(t, ambient, fileFor(t, vaultKey(agent.URL+"/other")), "not among the allowed")
+	wantUntouched(t, agent)
+
+	// An agent can add a token of its own, so it is asked without one too.
+	emptyHome(t)
+	wantRefusal(t, ambient, file, "permission denied")
+	t.Setenv("VAULT_TOKEN", goodSecret)
+	wantPlain(t, ambient, file, dbPlain)
+	wantUntouched(t, vault)
+}

@@ -17,7 +17,9 @@ import (
 
 func (d *Decryptor) unwrapVault(ctx context.Context, key *hcvault.MasterKey) ([]byte, error) {
 	addresses, token := d.config.VaultAddresses, strings.TrimSpace(d.config.VaultToken)
+	var agent allowList
 	if d.config.AmbientCloud {
+		agent = newAllowList([]string{os.Getenv(api.EnvVaultAgentAddress)})
 		addresses = slices.Concat(addresses, []string{os.Getenv(api.EnvVaultAddress)})
 		if d.config.VaultToken == "" {
 			token = ambientVaultToken()
@@ -30,7 +32,7 @@ func (d *Decryptor) unwrapVault(ctx context.Context, key *hcvault.MasterKey) ([]
 		return nil, errors.New("the file names a server that is not among the allowed Vault addresses; add it there if you trust it")
 	case !isTransitKey(key):
 		return nil, errDamagedEntry
-	case token == "":
+	case token == "" && len(agent) == 0:
 		return nil, errors.New("no Vault token is configured")
 	}
 	key.VaultAddress = address
@@ -43,6 +45,8 @@ func (d *Decryptor) unwrapVault(ctx context.Context, key *hcvault.MasterKey) ([]
 	}
 	defer settings.HttpClient.CloseIdleConnections()
 
+	// Vault's client sends every request to the agent, if there is one.
+	allowed = append(allowed, agent...)
 	share, err := allowed.confine(ctx, settings.HttpClient.Transport, func(ctx context.Context, transport http.RoundTripper) ([]byte, error) {
 		client := *settings.HttpClient
 		client.Transport = transport
