@@ -13,7 +13,9 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // edit is one change, and the objects that it is for. The steps are those of kustomize's
@@ -102,9 +104,16 @@ func merge(document, into *resource.Resource, targeted bool) error {
 	if targeted {
 		document.SetApiVersion(into.GetApiVersion())
 	}
+	schema := openapi.SchemaForResourceType(yaml.TypeMeta{APIVersion: into.GetApiVersion(), Kind: into.GetKind()})
+	before := content(into)
+	said := content(document)
 	if into.ApplySmPatch(document) != nil {
 		return errors.New("its shape does not fit the object; look for a map in place of a list or the reverse, " +
 			"a list item without the key that identifies it, or an unknown $patch")
+	}
+	if !into.IsNilOrEmpty() && !intact(&into.RNode, before, said, schema) {
+		return errors.New("a strategic merge would lose a list item or ignore a part of the patch, as it does where items share a name or a port, " +
+			"or only some ports state their protocol. Write it as JSON 6902 operations")
 	}
 	return nil
 }
