@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 
 	"oras.land/oras-go/v2/registry/remote/auth"
@@ -33,14 +32,9 @@ func (c *Client) registryClient(client *http.Client, host string, given Auth) *a
 }
 
 func dockerLogin(ctx context.Context, host string) (auth.Credential, error) {
-	if os.Getenv("DOCKER_CONFIG") == "" {
-		if _, err := os.UserHomeDir(); err != nil {
-			return auth.EmptyCredential, nil //nolint:nilerr // with no home there is no Docker login
-		}
-	}
 	store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{})
 	if err != nil {
-		return auth.EmptyCredential, fmt.Errorf("cannot read Docker's config.json: %w", err)
+		return auth.EmptyCredential, nil //nolint:nilerr // As in Helm, a configuration that cannot be read holds no login.
 	}
 	login, err := credentials.Credential(store)(ctx, host)
 	if err != nil && strings.Contains(err.Error(), "auth field") {
