@@ -95,6 +95,8 @@ type Client struct {
 	archives  shared[archiveKey, []byte]
 	gitRefs   shared[endpointKey, git.Refs]
 	commits   shared[commitKey, *Tree]
+	// silentHosts maps an origin to the error with which it timed out.
+	silentHosts sync.Map
 	// held counts the bytes offered to archives for keeping.
 	held    atomic.Int64
 	plugins func() (map[string]plugin, error)

@@ -90,7 +90,7 @@ func (c *Client) git(ctx context.Context, address string, ref TreeRef) (*Tree, e
 	if err != nil {
 		return nil, err
 	}
-	remote := &gitRemote{client: c}
+	remote := &gitRemote{client: c, url: u}
 	if isHTTP(u) {
 		err = remote.overHTTP(e)
 	} else {

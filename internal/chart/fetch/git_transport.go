@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 type gitRemote struct {
 	git.Remote
 	client *Client
+	url    *url.URL
 	// site words the errors, by whether there is a login.
 	site site
 	// received counts the bytes of the current attempt.
@@ -24,7 +26,7 @@ type gitRemote struct {
 }
 
 func (r *gitRemote) try(ctx context.Context, attempt func(context.Context) error) error {
-	return r.client.timing.retry(ctx, func(ctx context.Context) error {
+	return r.client.retry(ctx, r.url, func(ctx context.Context) error {
 		r.received.Store(0)
 		err := attempt(ctx)
 		switch {

@@ -142,26 +142,33 @@ func (r ociRepository) resolve(ctx context.Context, tag, digest string) (manifes
 }
 
 func (r ociRepository) manifest(ctx context.Context, reference string) (manifest, error) {
-	accept := http.Header{"Accept": {ocispec.MediaTypeImageManifest + ", " + ocispec.MediaTypeImageIndex +
-		", application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json"}}
-	got, err := r.client.request(ctx, r.site, extend(r.endpoint.url, "/manifests/"+reference), accept, maxManifest)
+	data, err := r.manifestData(ctx, reference)
+	if err == nil && strings.Contains(reference, ":") {
+		err = checkDigest(data, reference)
+	}
 	if err != nil {
 		return manifest{}, err
 	}
-	want := reference
-	if !strings.Contains(reference, ":") {
-		want = got.header.Get("Docker-Content-Digest")
-	}
-	if want == reference || strings.HasPrefix(want, "sha256:") {
-		if err := checkDigest(got.data, want); err != nil {
-			return manifest{}, fmt.Errorf("manifest %s: %w", reference, err)
-		}
-	}
-	found := manifest{digest: digestOf(got.data)}
-	if err := json.Unmarshal(got.data, &found); err != nil {
+	found := manifest{digest: digestOf(data)}
+	if err := json.Unmarshal(data, &found); err != nil {
 		return manifest{}, fmt.Errorf("manifest %s is malformed: %w", reference, err)
 	}
 	return found, nil
+}
+
+// manifestData asks by HEAD for the digest, since Docker Hub counts each GET against a quota. Not every registry answers that.
+func (r ociRepository) manifestData(ctx context.Context, reference string) ([]byte, error) {
+	accept := http.Header{"Accept": {ocispec.MediaTypeImageManifest + ", " + ocispec.MediaTypeImageIndex +
+		", application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json"}}
+	address := extend(r.endpoint.url, "/manifests/"+reference)
+	got, err := r.client.send(ctx, r.site, http.MethodHead, address, accept, maxManifest)
+	if digest := got.header.Get("Docker-Content-Digest"); sha256Digest.MatchString(digest) {
+		return r.download(ctx, "/manifests/", digest, accept, maxManifest)
+	}
+	if !transient(err) {
+		got, err = r.client.request(ctx, r.site, address, accept, maxManifest)
+	}
+	return got.data, err
 }
 
 func (m manifest) layer(mediaTypes ...string) (ocispec.Descriptor, bool) {
@@ -189,8 +196,6 @@ func (r ociRepository) archive(ctx context.Context, m manifest) (packaged, error
 	}}, err
 }
 
-// blob is cached by repository and not by login: the manifest has just proved
-// access to the repository, and short-lived tokens would never hit.
 func (r ociRepository) blob(ctx context.Context, layer ocispec.Descriptor, most limit) ([]byte, error) {
 	digest := layer.Digest.String()
 	if !sha256Digest.MatchString(digest) {
@@ -199,9 +204,15 @@ func (r ociRepository) blob(ctx context.Context, layer ocispec.Descriptor, most 
 	if layer.Size > most.bytes {
 		return nil, most
 	}
+	return r.download(ctx, "/blobs/", digest, nil, most)
+}
+
+// download caches by repository and not by login: the question for the manifest
+// has just proved access to the repository, and short-lived tokens would never hit.
+func (r ociRepository) download(ctx context.Context, folder, digest string, header http.Header, most limit) ([]byte, error) {
 	return r.client.archives.do(ctx, archiveKey{r.endpoint.key(), digest}, func(ctx context.Context) ([]byte, error) {
 		return r.client.byDigest("registry "+r.endpoint.url.String(), digest, func() ([]byte, error) {
-			got, err := r.client.request(ctx, r.site, extend(r.endpoint.url, "/blobs/"+digest), nil, most)
+			got, err := r.client.request(ctx, r.site, extend(r.endpoint.url, folder+digest), header, most)
 			return got.data, err
 		})
 	})

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
@@ -109,4 +110,46 @@ func TestDockerCredentials(t *testing.T) {
 	}
 	t.Setenv("DOCKER_CONFIG", writeTree(t, tree{"config.json": stored(canary)}))
 	_ = wantError(t, newClient(Config{DockerCredentials: true}), ref, "config.json is malformed")
+}
+
+func TestAPublicChartNeedsNoDockerConfiguration(t *testing.T) {
+	server := newRegistry(t, chartserver.Options{Token: true})
+	// A folder in its place is unreadable even to root.
+	for _, unreadable := range []tree{{"config.json/a": ""}, {"config.json": "{"}} {
+		t.Setenv("DOCKER_CONFIG", writeTree(t, unreadable))
+		wantVersion(t, newClient(Config{DockerCredentials: true}), Ref{Chart: server.URL + "/web", Auth: plainHTTP}, "1.0.0")
+	}
+}
+
+func TestAManifestIsDownloadedOnce(t *testing.T) {
+	var downloads atomic.Int32
+	server := newRegistry(t, intercept(private, "/manifests/", func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodGet {
+			downloads.Add(1)
+		}
+		return false
+	}))
+	cached, uncached := Config{CacheDir: t.TempDir()}, newClient(Config{})
+	for _, suffix := range []string{"", ":1.0.0", "@" + server.Digest("web", "1.0.0")} {
+		ref := Ref{Chart: server.URL + "/web" + suffix, Auth: login.or(plainHTTP)}
+		wantVersion(t, newClient(cached), ref, "1.0.0")
+		wantVersion(t, uncached, ref, "1.0.0")
+	}
+	if n := downloads.Load(); n != 2 {
+		t.Errorf("%d downloads, want one for the cache and one for the client without it", n)
+	}
+	_ = wantError(t, newClient(cached), Ref{Chart: server.URL + "/web@" + server.Digest("web", "1.0.0"), Auth: plainHTTP}, "401 Unauthorized")
+}
+
+func TestARegistryThatRefusesHEAD(t *testing.T) {
+	var refuse atomic.Bool
+	server := newRegistry(t, intercept(chartserver.Options{}, "/manifests/", func(w http.ResponseWriter, r *http.Request) bool {
+		refused := refuse.Load() && r.Method == http.MethodHead
+		if refused {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+		}
+		return refused
+	}))
+	refuse.Store(true)
+	wantVersion(t, newClient(Config{}), Ref{Chart: server.URL + "/web", Auth: plainHTTP}, "1.0.0")
 }

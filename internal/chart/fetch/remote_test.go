@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -174,6 +175,11 @@ func TestFaults(t *testing.T) {
 				if test.retried {
 					faults.Store(2)
 				}
+				// A client gives a silent host up, and only its first silence is forgiven.
+				if test.want == "sent nothing" {
+					c.silentHosts.Clear()
+					faults.Store(1)
+				}
 				wantVersion(t, c, server.web(Auth{}), "1.0.0")
 			})
 		})
@@ -189,7 +195,7 @@ func TestRetryPauses(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
 			refusal := &statusError{code: http.StatusTooManyRequests, retryAfter: retryAfter(http.Header{"Retry-After": {header}})}
-			err := defaultTiming.retry(t.Context(), func(context.Context) error { return refusal })
+			err := New(Config{}).retry(t.Context(), &url.URL{}, func(context.Context) error { return refusal })
 			if waited := time.Since(began); waited != want || !errors.Is(err, refusal) {
 				t.Errorf("Retry-After %s: %v after %s on the fake clock, want %s", header, err, waited, want)
 			}

@@ -42,9 +42,13 @@ type reply struct {
 
 // request gets a URL, with retries.
 func (c *Client) request(ctx context.Context, s *site, u *url.URL, header http.Header, most limit) (reply, error) {
+	return c.send(ctx, s, http.MethodGet, u, header, most)
+}
+
+func (c *Client) send(ctx context.Context, s *site, method string, u *url.URL, header http.Header, most limit) (reply, error) {
 	var got reply
-	err := c.timing.retry(ctx, func(ctx context.Context) (err error) {
-		got, err = s.get(ctx, u, header, most)
+	err := c.retry(ctx, u, func(ctx context.Context) (err error) {
+		got, err = s.attempt(ctx, method, u, header, most)
 		return err
 	})
 	if err != nil {
@@ -53,8 +57,8 @@ func (c *Client) request(ctx context.Context, s *site, u *url.URL, header http.H
 	return got, nil
 }
 
-func (s *site) get(ctx context.Context, u *url.URL, header http.Header, most limit) (reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+func (s *site) attempt(ctx context.Context, method string, u *url.URL, header http.Header, most limit) (reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, u.String(), nil)
 	if err != nil {
 		return reply{}, scrubbed{cause: err}
 	}

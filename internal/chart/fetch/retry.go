@@ -8,9 +8,14 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/url"
+	"os"
 	"strconv"
 	"time"
 )
+
+// maxSilences is the attempt from which a server's silence, which takes long, is not tried again.
+const maxSilences = 2
 
 // timing is how long a Client waits, and how often it tries.
 type timing struct {
@@ -31,15 +36,23 @@ var defaultTiming = timing{
 }
 
 // retry repeats a whole attempt, including the reading of the body, which a retrying transport cannot do.
-func (t timing) retry(ctx context.Context, attempt func(context.Context) error) error {
+// A host that times out to the end is not asked again, whatever the path.
+func (c *Client) retry(ctx context.Context, u *url.URL, attempt func(context.Context) error) error {
+	t := c.timing
 	ctx, cancel := context.WithTimeoutCause(ctx, t.download, fmt.Errorf("the download took more than %s", t.download))
 	defer cancel()
 	for n := 1; ; n++ {
+		if earlier, silent := c.silentHosts.Load(origin(u)); silent {
+			return fmt.Errorf("the host is not asked again in this run: %w", earlier.(error)) //nolint:forcetypeassert // It holds only errors.
+		}
 		err := attempt(ctx)
 		if err == nil || ctx.Err() != nil || !transient(err) {
 			return err
 		}
-		if n == t.attempts {
+		if n == t.attempts || n >= maxSilences && (errors.Is(err, errStalled) || errors.Is(err, os.ErrDeadlineExceeded)) {
+			if timedOut(err) {
+				c.silentHosts.Store(origin(u), err)
+			}
 			return fmt.Errorf("%w (tried %d times)", err, n)
 		}
 		pause := t.firstPause << (n - 1)
@@ -66,10 +79,12 @@ func transient(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op != "remote error" // a TLS alert
 	}
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		return true
-	}
-	return errors.Is(err, errStalled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return timedOut(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func timedOut(err error) bool {
+	timeout, ok := errors.AsType[net.Error](err)
+	return ok && timeout.Timeout() || errors.Is(err, errStalled)
 }
 
 func retryAfter(header http.Header) time.Duration {
