@@ -129,3 +129,11 @@ func sameNumber(a, b json.Number) bool {
 	y, _ := b.Float64()
 	return x == y
 }
+
+func TestANonBreakingSpaceIsNamed(t *testing.T) {
+	for _, text := range []string{"- file:\u00a0a.yaml", "- secret:\n    name:\u00a0a", "-\u00a0file: a.yaml", "-\u00a0file:\u00a0a.yaml"} {
+		if _, err := Parse("sources", []byte(text)); err == nil || !strings.Contains(err.Error(), "non-breaking space") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
 	"strconv"
 )
 
@@ -28,18 +29,28 @@ var (
 	ErrTooDeep  = fmt.Errorf("the content is nested deeper than the limit of %d levels", MaxDepth)
 )
 
+const noBreakSpace = " (a colon or a dash is followed by a non-breaking space, which YAML takes for a letter)"
+
 // Kind names the type of v for a message.
 func Kind(v any) string {
-	switch v.(type) {
+	switch v := v.(type) {
 	case nil:
 		return "null"
 	case bool:
 		return "a boolean"
 	case string:
+		if strings.Contains(v, ":\u00a0") || strings.HasPrefix(v, "-\u00a0") {
+			return "a string" + noBreakSpace
+		}
 		return "a string"
 	case []any:
 		return "a list"
 	case Tree:
+		for key := range v {
+			if strings.HasPrefix(key, "-\u00a0") {
+				return "a map" + noBreakSpace
+			}
+		}
 		return "a map"
 	default:
 		return "a number"
