@@ -181,7 +181,7 @@ func TestLookup(t *testing.T) {
 			asked = append(asked, strings.Join([]string{apiVersion, kind, namespace, name}, "/"))
 			return map[string]map[string]any{
 				"a": {"data": map[string]any{"pw": "cHc="}, "generation": int64(2)},
-				"":  {"items": []any{map[string]any{"name": "n1"}, map[string]any{"name": "n2"}}},
+				"":  {"kind": "NodeList", "items": []any{map[string]any{"name": "n1"}, map[string]any{"name": "n2"}}},
 			}[name], nil
 		},
 	}

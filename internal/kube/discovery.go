@@ -118,8 +118,12 @@ func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name s
 		return nil, err
 	}
 	served, ok := caps.resources[apiVersion+"/"+kind]
-	if !ok {
+	if !slices.Contains(caps.APIVersions, apiVersion) {
 		return nil, fmt.Errorf("%s %s: %w", apiVersion, kind, ErrNoResource)
+	}
+	// Helm asks for these too, and takes the 404 for an answer.
+	if !ok || served.namespaced && namespace == "" && name != "" {
+		return nil, nil
 	}
 	if !served.namespaced {
 		namespace = ""

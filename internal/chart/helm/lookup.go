@@ -55,8 +55,11 @@ func (c LookupClient) List(ctx context.Context, _ metav1.ListOptions) (*unstruct
 	if err != nil {
 		return nil, err
 	}
-	if !found.IsList() {
-		return &unstructured.UnstructuredList{Object: found.Object}, nil
+	data, err := found.MarshalJSON()
+	if err != nil {
+		return nil, err
 	}
-	return found.ToList()
+	// This decoder gives each item the kind and the apiVersion that the server states only for the list.
+	list := &unstructured.UnstructuredList{}
+	return list, list.UnmarshalJSON(data)
 }
