@@ -54,6 +54,7 @@ type Object struct {
 	UID, ResourceVersion string
 	// Terminating is set for a deleted object that a finalizer still holds.
 	Terminating bool
+	Finalizers  []string
 	managed     []metav1.ManagedFieldsEntry
 }
 

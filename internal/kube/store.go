@@ -132,6 +132,7 @@ func (w *wireObject) object(id ID, err error) (*Object, error) {
 		UID:  string(w.Metadata.UID), ResourceVersion: w.Metadata.ResourceVersion, managed: w.Metadata.ManagedFields,
 	}
 	o.Terminating = w.Metadata.DeletionTimestamp != nil
+	o.Finalizers = w.Metadata.Finalizers
 	o.BinaryKeys = slices.Sorted(maps.Keys(w.BinaryData))
 	maps.Copy(o.Data, w.BinaryData)
 	for key, text := range w.Data {

@@ -150,6 +150,9 @@ func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 	// Whoever destroys an import has taken the object for their own.
 	h.ledger.Imported = false
+	if failed(diags, "Cannot replace the "+string(r.kind), checkReplacement(ctx, diags, resp.Private, &h)) {
+		return
+	}
 	if owner := publish.OwnerOf(h.live, h.ledger, nil); owner.Shared() {
 		r.leave(ctx, diags, owner, h)
 		return

@@ -47,6 +47,8 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if !req.State.Raw.IsNull() {
 		h.state = *r.load(ctx, diags, req.State)
 		h.ledger = loadLedger(ctx, diags, req.Private)
+	} else {
+		noteCreation(ctx, diags, resp.Private, r.id(plan))
 	}
 	if failed(diags, "Invalid wait_for", r.checkWaitFor(plan)) {
 		return

@@ -27,7 +27,8 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Publishes Terraform values into a " + string(r.kind) + ", by server-side apply. " +
 			"Updates leave the keys, labels and annotations of others alone; " +
-			"destroying or replacing it deletes the whole object, unless another configuration shares it by keys of its own.",
+			"destroying or replacing it deletes the whole object, unless another configuration shares it by keys of its own. " +
+			"An object that is shared or has a finalizer cannot be replaced under its name.",
 		Attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{Required: true, PlanModifiers: replaces, Validators: checked(kube.CheckName), MarkdownDescription: "The object's name."},
 			"namespace": schema.StringAttribute{
