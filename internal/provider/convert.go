@@ -136,6 +136,8 @@ func toHCL(ctx context.Context, v any) attr.Value {
 			attributes[key] = toHCL(ctx, item)
 		}
 		return objectOf(ctx, attributes)
+	case source.Unknown:
+		return types.DynamicUnknown()
 	default:
 		return types.DynamicNull()
 	}

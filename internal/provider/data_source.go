@@ -33,17 +33,6 @@ func validateLists(ctx context.Context, diags *diag.Diagnostics, config tfsdk.Co
 	}
 }
 
-// runKnown refuses unknown arguments, which OpenTofu hands over even in the apply when it has skipped a function's call.
-func (q query) runKnown(ctx context.Context, diags *diag.Diagnostics, c *clients, config tfsdk.Config) any {
-	if !config.Raw.IsFullyKnown() {
-		diags.AddError("An argument is still unknown",
-			"Nothing can be read until every argument has a value. Under OpenTofu, a null argument of provider::helmbridge::merge "+
-				"leaves its result unknown for good; write {} in its place.")
-		return nil
-	}
-	return q.run(ctx, diags, c, config)
-}
-
 type dataSource struct {
 	query
 	clients *clients
@@ -68,7 +57,7 @@ func (*dataSource) ValidateConfig(ctx context.Context, req datasource.ValidateCo
 }
 
 func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	model := d.runKnown(ctx, &resp.Diagnostics, d.clients, req.Config)
+	model := d.run(ctx, &resp.Diagnostics, d.clients, req.Config)
 	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
@@ -101,7 +90,7 @@ func (*ephemeralResource) ValidateConfig(ctx context.Context, req ephemeral.Vali
 }
 
 func (e *ephemeralResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	model := e.runKnown(ctx, &resp.Diagnostics, e.clients, req.Config)
+	model := e.run(ctx, &resp.Diagnostics, e.clients, req.Config)
 	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.Result.Set(ctx, model)...)
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -22,12 +22,12 @@ func (mergeFunction) Definition(_ context.Context, _ function.DefinitionRequest,
 	resp.Definition = function.Definition{
 		Summary: "Merges values as `helm -f a -f b` does",
 		MarkdownDescription: "Merges objects and YAML texts as `helm -f a -f b` does: later ones win, maps merge, lists replace, and a `null` inside stays, " +
-			"to delete the chart's default. It needs no cluster, so the result is known at plan if the arguments are, and sensitive only if one of them is.",
+			"to delete the chart's default. An unknown value leaves only its own key unknown. The result is sensitive only if an argument is.",
+		// A null argument is refused, since OpenTofu would skip the call for it and give a wrong result.
 		VariadicParameter: function.DynamicParameter{
-			Name:           "values",
-			AllowNullValue: true,
-			MarkdownDescription: "Each an object, YAML text, or `null` for nothing. " +
-				"OpenTofu cannot pass a `null`: it fails, or leaves the result unknown and an output of it null. Write `{}` there.",
+			Name:                "values",
+			AllowUnknownValues:  true,
+			MarkdownDescription: "Each an object, YAML text, or a list of these. In a list, `null` stands for nothing.",
 		},
 		Return: function.DynamicReturn{},
 	}
@@ -39,30 +39,59 @@ func (mergeFunction) Run(ctx context.Context, req function.RunRequest, resp *fun
 	if resp.Error != nil {
 		return
 	}
-	var stack values.Stack
+	var merged any = values.Tree{}
 	for i, argument := range arguments {
-		tree, err := mergeArgument(fmt.Sprintf("argument %d", i+1), argument)
+		layers, err := mergeArgument(ctx, fmt.Sprintf("argument %d", i+1), argument)
 		if err != nil {
 			resp.Error = function.NewFuncError(err.Error())
 			return
 		}
-		stack.Add(nil, tree)
+		for _, layer := range layers {
+			merged = mergePartial(merged, layer)
+		}
 	}
-	resp.Error = resp.Result.Set(ctx, types.DynamicValue(toHCL(ctx, stack.Tree())))
+	resp.Error = resp.Result.Set(ctx, types.DynamicValue(toHCL(ctx, merged)))
 }
 
-func mergeArgument(name string, argument types.Dynamic) (values.Tree, error) {
-	d, err := newDocument(name, argument)
-	_, isList := argument.UnderlyingValue().(interface{ Elements() []attr.Value })
-	switch {
-	case isList:
-		return nil, fmt.Errorf("%s is a list; to merge its items, write ... after it", name)
-	case err != nil:
+// mergeArgument returns the trees in an argument, with source.Unknown for one that is not known.
+func mergeArgument(ctx context.Context, name string, argument types.Dynamic) ([]any, error) {
+	g, err := orderedList(name, argument)
+	if err != nil {
 		return nil, err
-	case d.set && d.tree == nil:
-		return nil, fmt.Errorf("%s is encrypted, or is not a map of values. To decrypt a file, use helmbridge_values; "+
-			"to keep its ciphertext, as in a SopsSecret, pass it through yamldecode", name)
-	default:
-		return d.tree, nil
 	}
+	items, isList := g.value.([]any)
+	if !isList {
+		items = []any{g.value}
+	}
+	var layers []any
+	for _, item := range items {
+		switch d, err := newDocument(name, types.DynamicValue(toHCL(ctx, item))); {
+		case err != nil:
+			return nil, err
+		case d.tree != nil:
+			layers = append(layers, d.tree)
+		case d.partial:
+			layers = append(layers, source.Unknown{})
+		case d.set:
+			return nil, fmt.Errorf("%s is encrypted, or is not a map of values. To decrypt a file, use helmbridge_values; "+
+				"to keep its ciphertext, as in a SopsSecret, pass it through yamldecode", name)
+		}
+	}
+	return layers, nil
+}
+
+// mergePartial is values.Merge, but a map over an unknown value stays unknown, since that may turn out to be a map too.
+func mergePartial(under, over any) any {
+	below, wasMap := under.(values.Tree)
+	above, isMap := over.(values.Tree)
+	switch {
+	case isMap && under == source.Unknown{}:
+		return under
+	case !isMap || !wasMap:
+		return over
+	}
+	for key, item := range above {
+		below[key] = mergePartial(below[key], item)
+	}
+	return below
 }

@@ -17,15 +17,22 @@ func TestMergeFunction(t *testing.T) {
 	merged := func(arguments, want string) resource.TestStep {
 		return resource.TestStep{Config: output("jsonencode(provider::helmbridge::merge(" + arguments + "))"), Check: resource.TestCheckOutput("o", want)}
 	}
-	nullArgument := merged(`{ a = 1 }, null, "b: 1"`, `{"a":1,"b":1}`)
-	if testenv.OpenTofu() {
-		// OpenTofu does not call a provider's function with an untyped null.
-		const values = `data "helmbridge_values" "v" { values_sources = [{ inline = provider::helmbridge::merge({ a = 1 }, null) }] }`
-		nullArgument = resource.TestStep{Config: required + values, ExpectError: says("write {} in its place")}
-	}
+	const unknown = "\nresource \"terraform_data\" \"later\" { input = { key = { x = 1 } } }\n"
 	run(t,
-		nullArgument,
-		refused(output(`provider::helmbridge::merge({}, [{ a = 1 }])`), "argument 2 is a list", "write ... after it"),
+		refused(output(`provider::helmbridge::merge({ a = 1 }, null)`), "must not be null"),
+		refused(output(`provider::helmbridge::merge({ a = 1 }, tostring(null))`), "must not be null"),
+		refused(output(`provider::helmbridge::merge(toset(["a: 1", "a: 2"]))`), "argument 1 is a set"),
+		merged(`[{ a = 1 }, null, tostring(null), tomap(null)], "b: 1"`, `{"a":1,"b":1}`),
+		resource.TestStep{
+			Config: output(`jsonencode([local.nested, local.whole])`) + unknown + `
+				locals {
+				  nested = provider::helmbridge::merge({ on = true }, { key = terraform_data.later.output.key }, { key = { z = 2 } })
+				  whole  = provider::helmbridge::merge(terraform_data.later.output, { on = false })
+				}
+				resource "terraform_data" "counted" { count = local.nested.on ? 1 : 0 }
+				resource "terraform_data" "consistent" { input = [local.nested, local.whole] }`,
+			Check: resource.TestCheckOutput("o", `[{"key":{"x":1,"z":2},"on":true},{"key":{"x":1},"on":false}]`),
+		},
 		refused(output(`provider::helmbridge::merge("a: [")`), "argument 1: invalid YAML"),
 		refused(output(fmt.Sprintf(`provider::helmbridge::merge(file(%q))`, testenv.Encrypted("age.yaml"))), "argument 1 is encrypted"),
 		merged(``, `{}`),
