@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -116,8 +117,13 @@ func (r *clusterValuesResource) Read(ctx context.Context, req resource.ReadReque
 	m, target := r.load(ctx, &resp.Diagnostics, req.State)
 	text, found, err := target.Get(ctx)
 	switch {
+	case errors.Is(err, kube.ErrNotFound):
+		resp.State.RemoveResource(ctx)
 	case errors.Is(err, errUnknown), failed(&resp.Diagnostics, "Cannot read the cluster values", err):
 	case !found:
+		resp.Diagnostics.AddWarning(fmt.Sprintf("The annotation %s was removed from %s", target.Annotation(), target.Cluster), fmt.Sprintf(
+			"If a kubernetes_secret_v1 manages that Secret, it will do so again. Add this to that resource:\n\n"+
+				"  lifecycle { ignore_changes = [metadata[0].annotations[%q]] }", target.Annotation()))
 		resp.State.RemoveResource(ctx)
 	default:
 		// These values are not secret, so there is nothing to withhold.

@@ -26,12 +26,10 @@ func (c ClusterValues) id() kube.ID {
 	return kube.ID{Kind: kube.Secret, Namespace: c.Namespace, Name: c.Cluster}
 }
 
-// Get returns the annotation; found is false if it or the Secret is missing.
+// Get returns the annotation; found is false if the Secret lacks it.
 func (c ClusterValues) Get(ctx context.Context) (text string, found bool, err error) {
 	secret, err := c.Client.Get(ctx, c.id())
-	if errors.Is(err, kube.ErrNotFound) {
-		return "", false, nil
-	} else if err != nil {
+	if err != nil {
 		return "", false, err
 	}
 	text, found = secret.Annotations[c.Annotation()]
