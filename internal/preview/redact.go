@@ -1,10 +1,10 @@
 package preview
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,39 +117,44 @@ func (r *redactor) dropPrivateKeys(v any) {
 	}
 }
 
+// These match our own words in a note. They hold no key, and hiding one of them would give away the key that equals it.
+var (
+	ownWords = regexp.MustCompile(`^[^:]*(: |$)(under Helm [^:]*: )?(sources\[\d+\]: )?(chart \S+: )?|` +
+		`(?m)^Note: | \(set by .*| \(this message is from .*|[^:\n]*; details are withheld .*`)
+	// ownSchemaWords are for a note that has the schema's heading.
+	ownSchemaWords = regexp.MustCompile(ownWords.String() + `|` + schemaHeading + `|: (must|is not allowed|fits none of)[^"(;\n]*`)
+)
+
+const schemaHeading = "the values do not meet the chart's schema"
+
 // hideKeys cleans an error or a finding. Those hold no value, but they do name keys. A key that the chart
 // does not know or does not allow is the very thing to report, so there it is hidden only if it is secret.
-func (r *redactor) hideKeys(message string) string {
-	lines := strings.Split(message, "\n")
-	for i, line := range lines {
-		if strings.HasPrefix(line, "lint: ") || strings.HasPrefix(line, "Note: ") {
-			lines[i] = r.withoutKeys(line, true)
-			continue
-		}
-		const refusal = "must not have "
-		where, refused, found := strings.Cut(line, refusal)
-		lines[i] = r.withoutKeys(where, false)
-		if found {
-			lines[i] += refusal + r.withoutKeys(refused, true)
-		}
+func (r *redactor) hideKeys(note string) string {
+	own := ownWords
+	if strings.Contains(note, schemaHeading) {
+		own = ownSchemaWords
 	}
-	return strings.Join(lines, "\n")
+	// The first match is at the start, so each other part follows one.
+	others := own.Split(note, -1)[1:]
+	var cleaned strings.Builder
+	for i, words := range own.FindAllString(note, -1) {
+		reported := words == "lint: " || words == "Note: " || strings.HasPrefix(words, ": must not have ")
+		line, _, _ := strings.Cut(others[i], "\n")
+		cleaned.WriteString(words + r.withoutKeys(line, reported) + r.withoutKeys(others[i][len(line):], false))
+	}
+	return cleaned.String()
 }
 
 func (r *redactor) withoutKeys(text string, onlySecret bool) string {
-	longestFirst := slices.SortedFunc(maps.Keys(r.privateKeys), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	for _, key := range longestFirst {
-		secret := r.privateKeys[key]
-		// A key that is this short is no sensitive value, and hiding it would garble the words around it.
-		if !secret && (onlySecret || len(key) < minPrivateKey) {
-			continue
-		}
-		quoted := strconv.Quote(key)
-		for _, form := range []string{key, values.Path{values.Key(key)}.String(), quoted[1 : len(quoted)-1]} {
-			text = strings.ReplaceAll(text, form, values.Hidden)
+	var forms []string
+	for key, secret := range r.privateKeys {
+		// A key that is this short is no sensitive value.
+		if secret || !onlySecret && len(key) >= minPrivateKey {
+			quoted := strconv.Quote(key)
+			forms = append(forms, key, values.Path{values.Key(key)}.String(), quoted[1:len(quoted)-1])
 		}
 	}
-	return text
+	return redact.Hide(text, forms)
 }
 
 const minPrivateKey = 4

@@ -63,6 +63,17 @@ func (in Inputs) Scrub(message string) string {
 	return redactSpans(message, hide)
 }
 
+// Hide hides each of texts in a message; a short one only where it stands alone.
+func Hide(message string, texts []string) string {
+	var hide []span
+	for _, text := range texts {
+		if text != "" {
+			hide = append(hide, occurrences(message, text)...)
+		}
+	}
+	return redactSpans(message, hide)
+}
+
 // span is a part of a message.
 type span struct{ Start, End int }
 
