@@ -138,8 +138,8 @@ func (r *objectResource) save(ctx context.Context, diags *diag.Diagnostics, m *o
 	m.ValuesWO = types.DynamicNull()
 	m.DataWO = mapValue(nil)
 	m.BinaryDataWO = mapValue(nil)
-	diags.Append(state.Set(ctx, r.attributes(m))...)
-	diags.Append(identity.Set(ctx, m.address)...)
+	diags.Append(state.Set(ctx, modelObject(ctx, r.attributes(m)))...)
+	diags.Append(identity.Set(ctx, modelObject(ctx, &m.address))...)
 }
 
 func (r *objectResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

@@ -55,7 +55,7 @@ func (r *objectResource) attributes(m *objectModel) any {
 
 func (r *objectResource) load(ctx context.Context, diags *diag.Diagnostics, from getter) *objectModel {
 	m := &objectModel{}
-	diags.Append(from.Get(ctx, r.attributes(m))...)
+	getModel(ctx, diags, from, r.attributes(m))
 	return m
 }
 

@@ -72,7 +72,7 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if mayNeedRefresh(plan, h) && (r.autoRefresh || h.state.RefreshPending.ValueBool()) {
 		plan.RefreshPending = types.BoolUnknown()
 	}
-	diags.Append(resp.Plan.Set(ctx, r.attributes(plan))...)
+	diags.Append(resp.Plan.Set(ctx, modelObject(ctx, r.attributes(plan)))...)
 }
 
 // mayNeedRefresh reports whether Applications could see a difference after this write.

@@ -17,7 +17,7 @@ import (
 func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	m := r.load(ctx, diags, req.State)
-	diags.Append(resp.Identity.Set(ctx, m.address)...)
+	diags.Append(resp.Identity.Set(ctx, modelObject(ctx, &m.address))...)
 	live, err := r.kube.Get(ctx, r.id(m))
 	switch {
 	case errors.Is(err, errUnknown):
@@ -36,7 +36,7 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 			l.AppliedAt = appliedAt
 			saveLedger(ctx, diags, resp.Private, l)
 		}
-		diags.Append(resp.State.Set(ctx, r.attributes(m))...)
+		diags.Append(resp.State.Set(ctx, modelObject(ctx, r.attributes(m)))...)
 	}
 }
 
