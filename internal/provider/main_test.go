@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
@@ -63,7 +62,7 @@ func run(t *testing.T, steps ...resource.TestStep) {
 		Steps: steps,
 		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
 			typeName: func() (tfprotov6.ProviderServer, error) {
-				return providerserver.NewProtocol6WithError(&helmbridge{"test", renderer})()
+				return newProtocolServer(t.Context(), &helmbridge{version: "test", renderer: renderer}), nil
 			},
 		},
 	})

@@ -9,8 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -20,13 +21,15 @@ const typeName = "helmbridge"
 
 // Serve answers Terraform until it is done.
 func Serve(ctx context.Context, version string, renderer *chart.Renderer) error {
-	return providerserver.Serve(ctx, func() provider.Provider { return &helmbridge{version, renderer} },
-		providerserver.ServeOpts{Address: "registry.terraform.io/helmbridge/helmbridge"})
+	server := newProtocolServer(ctx, &helmbridge{version: version, renderer: renderer})
+	return tf6server.Serve("registry.terraform.io/helmbridge/helmbridge", func() tfprotov6.ProviderServer { return server })
 }
 
 type helmbridge struct {
 	version  string
 	renderer *chart.Renderer
+	// clients is nil until Terraform has configured the provider.
+	clients *clients
 }
 
 func (p *helmbridge) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
