@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func (f File) read(_ context.Context, from *reading) (content, error) {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, values.MaxSize+1))
-	if err != nil {
+	if err := cmp.Or(err, values.RefusePointer(text)); err != nil {
 		return content{}, fmt.Errorf("file %s: %w", f, err)
 	}
 	return content{text: text, fileName: string(f)}, nil

@@ -33,6 +33,14 @@ func ParseFirst(text []byte) (Tree, error) {
 	return merged(docs[:min(len(docs), 1)])
 }
 
+// RefusePointer refuses the text that Git holds in place of a file that is stored in LFS.
+func RefusePointer(text []byte) error {
+	if bytes.HasPrefix(text, []byte("version https://git-lfs.github.com/spec/")) {
+		return errors.New("it is a Git LFS pointer, and the file that it stands for is not read")
+	}
+	return nil
+}
+
 func merged(docs []any) (Tree, error) {
 	var stack Stack
 	for i, doc := range docs {

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"math/big"
 	"slices"
-	"strings"
 	"strconv"
+	"strings"
 )
 
 // Tree is a map of values. Each is nil, a bool, a string, a json.Number (which

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // disk reads local charts, inside root or from tree if there is one.
@@ -144,6 +146,9 @@ func (d disk) read(name string, most limit) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	data, err := most.read(file, info.Size())
+	if err == nil && d.tree != nil {
+		err = values.RefusePointer(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
