@@ -24,6 +24,8 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: helmbridge
+# This must be the repo-server's account. The Argo CD operator makes none by this
+# name: create one, and name it here and in spec.repo.serviceaccount of the ArgoCD resource.
 subjects:
   - kind: ServiceAccount
     name: argocd-repo-server
