@@ -6,7 +6,10 @@ import (
 	"strings"
 
 	"github.com/gobwas/glob"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
@@ -43,6 +46,37 @@ func (s Scope) AppProjects(ctx context.Context, client *kube.Client) (AppProject
 	return list.Items, nil
 }
 
+// Inherit adds what Argo CD adds to sourceRepos: a project's own repositories, and those of its global projects.
+// What cannot be read adds nothing.
+func (l AppProjectList) Inherit(ctx context.Context, client *kube.Client, namespace string) {
+	var repositories corev1.SecretList
+	secrets := kube.Target{Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: namespace}
+	_ = client.ReadLabelled(ctx, secrets, "argocd.argoproj.io/secret-type=repository", &repositories)
+	var globals []struct {
+		ProjectName   string
+		LabelSelector metav1.LabelSelector
+	}
+	if settings, err := client.Get(ctx, kube.ID{Kind: kube.ConfigMap, Namespace: namespace, Name: "argocd-cm"}); err == nil {
+		_ = yaml.Unmarshal(settings.Data["globalProjects"], &globals)
+	}
+	own := map[string][]string{}
+	for _, p := range l {
+		own[p.Name] = p.Spec.SourceRepos
+	}
+	for i, p := range l {
+		for _, secret := range repositories.Items {
+			if string(secret.Data["project"]) == p.Name {
+				l[i].Spec.SourceRepos = append(l[i].Spec.SourceRepos, string(secret.Data["url"]))
+			}
+		}
+		for _, global := range globals {
+			if selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector); err == nil && selector.Matches(labels.Set(p.Labels)) {
+				l[i].Spec.SourceRepos = append(l[i].Spec.SourceRepos, own[global.ProjectName]...)
+			}
+		}
+	}
+}
+
 // Admit judges the Application's namespace and its sources.
 func (l AppProjectList) Admit(app *Application) Admission {
 	i := slices.IndexFunc(l, func(p AppProject) bool { return p.Name == app.Project() })
@@ -69,8 +103,8 @@ func (p AppProject) admitsRepository(url string) bool {
 	admitted := false
 	for _, rule := range p.Spec.SourceRepos {
 		pattern, denies := strings.CutPrefix(rule, "!")
-		compiled, err := glob.Compile(normalizeRepository(pattern), '/')
-		matches := rule == "*" || err == nil && compiled.Match(normalizeRepository(url))
+		compiled, err := glob.Compile(NormalizeRepository(pattern), '/')
+		matches := rule == "*" || err == nil && compiled.Match(NormalizeRepository(url))
 		if denies && matches {
 			return false
 		}
@@ -79,8 +113,8 @@ func (p AppProject) admitsRepository(url string) bool {
 	return admitted
 }
 
-// normalizeRepository removes the differences that Argo CD ignores: case, a final .git, and the spelling of SSH.
-func normalizeRepository(url string) string {
+// NormalizeRepository removes the differences that Argo CD ignores: case, a final .git, and the spelling of SSH.
+func NormalizeRepository(url string) string {
 	url = strings.ToLower(strings.TrimSpace(url))
 	if strings.Contains(url, "@") && !strings.Contains(url, "://") {
 		url = strings.Replace(url, ":", "/", 1)

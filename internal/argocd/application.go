@@ -64,8 +64,24 @@ type Source struct {
 	Ref, Name                 string
 	Helm                      *Helm
 	Plugin                    *Plugin
-	// Kustomize and Directory only tell that the source is not a chart.
-	Kustomize, Directory *struct{}
+	Kustomize                 *Kustomize
+	Directory                 *Directory
+}
+
+// Kustomize holds the settings by which Argo CD tells whether a source asks for kustomize.
+type Kustomize struct {
+	NamePrefix, NameSuffix, Namespace, Version, KubeVersion string
+	Images, Components, APIVersions                         []string
+	Replicas, Patches                                       []struct{}
+	CommonLabels, CommonAnnotations                         map[string]string
+	IgnoreMissingComponents                                 bool
+}
+
+// Directory holds the settings of a folder of manifests.
+type Directory struct {
+	Recurse          bool
+	Include, Exclude string
+	Jsonnet          struct{ ExtVars, TLAs, Libs []any }
 }
 
 // Helm holds the settings of Argo CD's own Helm source.

@@ -102,8 +102,7 @@ func (s Scope) gitReferences(app *Application, index int, src Source) []Referenc
 	if !served && !misspelt {
 		return nil
 	}
-	pinned := !slices.Contains([]string{"", "HEAD", "main", "refs/heads/main"}, src.TargetRevision)
-	whole := Reference{ID: id, Route: RouteGit, Source: index, Project: project, Pinned: pinned, Misspelt: misspelt}
+	whole := Reference{ID: id, Route: RouteGit, Source: index, Project: project, Pinned: src.Pinned(), Misspelt: misspelt}
 	var references []Reference
 	add := func(reader int, written string, file Reference) {
 		if key, found := strings.CutPrefix(written, "$"+src.Ref+"/"); found && src.Ref != "" {
@@ -185,4 +184,9 @@ func (r Reference) Reads(key string) bool {
 	}
 	matches, _ := doublestar.Match(r.Key, key)
 	return matches && gitcommit.Servable(key)
+}
+
+// Pinned reports whether a source on the Git route names a commit, and so takes no new one.
+func (s Source) Pinned() bool {
+	return !slices.Contains([]string{"", "HEAD", "main", "refs/heads/main"}, s.TargetRevision)
 }

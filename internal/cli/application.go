@@ -90,6 +90,9 @@ func (in *inputs) loadApplication(ctx context.Context, all *loaded, helmVersion 
 	if err != nil {
 		return err
 	}
+	if err := reposerver.CheckSpec(app); err != nil {
+		return err
+	}
 	loader := reposerver.Loader{Pipeline: all.pipeline, Scope: in.scope, HelmVersion: helmVersion, Manifest: manifest}
 	// Only the Lease tells which address is the server's. Without it, that repository is fetched like any other.
 	var server *argocd.Server
@@ -108,15 +111,16 @@ func (in *inputs) loadApplication(ctx context.Context, all *loaded, helmVersion 
 		return err
 	}
 	defer local.close()
-	loader.Checkout = local.filesFor
+	loader.Checkout = func(src argocd.Source) *fetch.Tree { return local.treeFor(ctx, src) }
 
 	// A manifest's plain folders are not fetched only to see that they are no charts.
 	isWanted := func(src argocd.Source) bool {
-		return reposerver.MayBeChart(src) && (manifest == nil || src.Helm != nil || src.Plugin != nil || !reposerver.IsGit(src) || local.filesFor(src) != nil)
+		_, _, served := loader.Scope.ServedObject(src.RepoURL)
+		return served || reposerver.MayBeChart(src) && (manifest == nil || src.Helm != nil || src.Plugin != nil || !reposerver.IsGit(src) || local.standsFor(src))
 	}
 	loader.Fetcher, err = in.newFetcher(app, func(src argocd.Source) bool {
 		_, _, served := loader.Scope.ServedObject(src.RepoURL)
-		return !served && (!reposerver.IsGit(src) || local.filesFor(src) == nil) && (isWanted(src) && reposerver.Renders(src) || isReferenced(app, src))
+		return !served && (!reposerver.IsGit(src) || !local.standsFor(src)) && (isWanted(src) && reposerver.Renders(src) || isReferenced(app, src))
 	})
 	if err != nil {
 		return err
@@ -133,7 +137,7 @@ func (in *inputs) loadApplication(ctx context.Context, all *loaded, helmVersion 
 		case errors.Is(err, reposerver.ErrNotAChart):
 			all.skipped = append(all.skipped, fmt.Sprintf("%s is left out: only Helm sources and those of the plugin %s are rendered",
 				app.Spec.SourcePath(i), argocd.PluginName))
-		case errors.Is(err, reposerver.ErrNoFolder) && local.filesFor(src) != nil:
+		case errors.Is(err, reposerver.ErrNoFolder) && local.standsFor(src):
 			return fmt.Errorf("%w. This Git source is read from a local checkout; name it with --repo-root", err)
 		case err != nil && len(app.Sources()) > 1:
 			return fmt.Errorf("%s: %w", app.Spec.SourcePath(i), err)
@@ -159,7 +163,9 @@ func (in *inputs) loadSource(ctx context.Context, all *loaded, loader reposerver
 
 // mayNameServer spares an Application that needs no cluster the question for the Lease.
 func mayNameServer(app *argocd.Application) bool {
-	return slices.ContainsFunc(app.Sources(), func(src argocd.Source) bool { return src.Ref != "" && strings.HasPrefix(src.RepoURL, "http") })
+	return slices.ContainsFunc(app.Sources(), func(src argocd.Source) bool {
+		return (src.Ref != "" || src.Path == ".") && strings.HasPrefix(src.RepoURL, "http")
+	})
 }
 
 func isReferenced(app *argocd.Application, src argocd.Source) bool {

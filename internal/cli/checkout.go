@@ -2,8 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,14 +17,12 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
-// remoteURL finds the addresses in a checkout's .git/config.
-var remoteURL = regexp.MustCompile(`(?m)^\s*url\s*=\s*(\S+)`)
-
 // checkout is the local folder that stands for some of an Application's Git repositories. A nil checkout stands for none.
 type checkout struct {
 	root *os.Root
 	// repositories are those that it stands for, as repositoryName spells them.
-	repositories []string
+	repositories    []string
+	emptySubmodules []string
 }
 
 // openCheckout lets the folder stand for the repositories that are its remotes, and for those that the plugin renders.
@@ -37,9 +38,13 @@ func (in *inputs) openCheckout(app *argocd.Application, scope argocd.Scope) (*ch
 		return nil, err
 	}
 	c := &checkout{root: root}
-	config, _ := os.ReadFile(filepath.Join(gitFolder(folder), "config"))
-	for _, match := range remoteURL.FindAllSubmatch(config, -1) {
-		c.repositories = append(c.repositories, repositoryName(string(match[1])))
+	for _, address := range gitSettings(filepath.Join(gitFolder(folder), "config"), "url") {
+		c.repositories = append(c.repositories, repositoryName(address))
+	}
+	for _, submodule := range gitSettings(filepath.Join(folder, ".gitmodules"), "path") {
+		if entries, _ := fs.ReadDir(root.FS(), submodule); len(entries) == 0 {
+			c.emptySubmodules = append(c.emptySubmodules, submodule)
+		}
 	}
 	standsForAny := in.application.repoRoot != "" || isCheckout && len(c.repositories) == 0
 	var named []string
@@ -59,12 +64,48 @@ func (in *inputs) openCheckout(app *argocd.Application, scope argocd.Scope) (*ch
 	return c, nil
 }
 
-func (c *checkout) filesFor(src argocd.Source) fs.FS {
-	if c == nil || !slices.Contains(c.repositories, repositoryName(src.RepoURL)) {
+// gitSettings returns the values of a key in one of Git's configuration files, whatever their section.
+func gitSettings(file, key string) []string {
+	text, _ := os.ReadFile(file)
+	var found []string
+	for _, match := range regexp.MustCompile(`(?m)^\s*`+key+`\s*=\s*"?(.*?)"?\s*$`).FindAllSubmatch(text, -1) {
+		found = append(found, string(match[1]))
+	}
+	return found
+}
+
+func (c *checkout) standsFor(src argocd.Source) bool {
+	return c != nil && slices.Contains(c.repositories, repositoryName(src.RepoURL))
+}
+
+// treeFor gives the files as they stand, and the commit that the targetRevision names as far as the checkout knows it.
+func (c *checkout) treeFor(ctx context.Context, src argocd.Source) *fetch.Tree {
+	if !c.standsFor(src) {
 		return nil
 	}
-	return c.root.FS()
+	revision := cmp.Or(src.TargetRevision, "HEAD")
+	for _, name := range []string{"origin/" + revision, revision, "HEAD"} {
+		//nolint:gosec // The name is one argument, after the options.
+		commit, err := exec.CommandContext(ctx, "git", "-C", c.root.Name(), "rev-parse", "--verify", "--end-of-options", name+"^{commit}").Output()
+		if err == nil {
+			return &fetch.Tree{Files: c, Revision: strings.TrimSpace(string(commit))}
+		}
+	}
+	return &fetch.Tree{Files: c}
 }
+
+// Open keeps a file in an empty submodule from passing for a missing one.
+func (c *checkout) Open(name string) (fs.File, error) {
+	for _, submodule := range c.emptySubmodules {
+		if strings.HasPrefix(name+"/", submodule+"/") {
+			return nil, fmt.Errorf("the Git submodule %s is empty. Run git submodule update --init", submodule)
+		}
+	}
+	return c.root.FS().Open(name)
+}
+
+// Stat opens nothing, since that would block at a named pipe.
+func (c *checkout) Stat(name string) (fs.FileInfo, error) { return c.root.Stat(name) }
 
 func (c *checkout) close() {
 	if c != nil {

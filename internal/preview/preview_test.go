@@ -2,7 +2,6 @@ package preview
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -39,7 +38,7 @@ func previewerWithSchema(t *testing.T, template, schema string) *Previewer {
 		Loader: reposerver.Loader{
 			Pipeline: render.Pipeline{Renderer: renderer},
 			Fetcher:  &reposerver.Fetcher{Client: fetch.New(fetch.Config{})},
-			Checkout: func(argocd.Source) fs.FS { return files },
+			Checkout: func(argocd.Source) *fetch.Tree { return &fetch.Tree{Files: files} },
 		},
 	}
 }
@@ -47,7 +46,7 @@ func previewerWithSchema(t *testing.T, template, schema string) *Previewer {
 // change previews an Application whose values go from old to next.
 func change(t *testing.T, p *Previewer, name, old, next string) Report {
 	app := func(values string) *argocd.Application {
-		app := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{Helm: &argocd.Helm{ReleaseName: "web", Values: values}}}}
+		app := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: &argocd.Helm{ReleaseName: "web", Values: values}}}}
 		app.Name = name
 		return app
 	}
@@ -113,13 +112,13 @@ func TestAnErrorNamesANewKeyOnlyIfThatIsWhatIsWrong(t *testing.T) {
 
 func TestWhatTheRunnerMayNotFetchIsNoBrokenRender(t *testing.T) {
 	const address = "http://127.0.0.1:1/a.json"
-	old := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{Helm: &argocd.Helm{ReleaseName: "web", SkipSchemaValidation: true}}}}
+	old := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: &argocd.Helm{ReleaseName: "web", SkipSchemaValidation: true}}}}
 	for phrase, helm := range map[string]*argocd.Helm{
 		"remote schemas are not allowed": {ReleaseName: "web"},
 		"a values file by URL":           {ReleaseName: "web", ValueFiles: []string{address}},
 	} {
 		p := previewerWithSchema(t, plainObject, `{"$ref": "`+address+`"}`)
-		next := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{Helm: helm}}}
+		next := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: helm}}}
 		testenv.Contains(t, p.Application(t.Context(), argocd.Scope{}, old, next, false).Detail(), "cannot be previewed", phrase)
 	}
 }

@@ -49,11 +49,11 @@ type repository struct {
 
 func (l Loader) repository(ctx context.Context, src argocd.Source) (*repository, error) {
 	if project, id, served := l.Scope.ServedObject(src.RepoURL); served {
-		return l.servedRepository(ctx, project, id)
+		return l.servedRepository(ctx, src, project, id)
 	}
 	if l.Checkout != nil && IsGit(src) {
-		if files := l.Checkout(src); files != nil {
-			return &repository{files: files, revision: src.TargetRevision}, nil
+		if local := l.Checkout(src); local != nil {
+			return &repository{files: local.Files, revision: local.Revision}, nil
 		}
 	}
 	key := repositoryKey{fetch.TreeRef{URL: src.RepoURL, Revision: src.TargetRevision, TagPrefix: src.TagPrefix, Auth: l.Fetcher.Access}, src.Chart}
@@ -134,12 +134,15 @@ func (f *Fetcher) file(ctx context.Context, address string) ([]byte, error) {
 }
 
 // servedRepository builds from the object what helmbridge serve would send, which nobody but Argo CD can reach.
-func (l Loader) servedRepository(ctx context.Context, project string, id kube.ID) (*repository, error) {
+func (l Loader) servedRepository(ctx context.Context, src argocd.Source, project string, id kube.ID) (*repository, error) {
 	object, err := argocd.GrantedTo(project, l.Pipeline.Resolver.Objects).Get(ctx, id)
 	if err != nil {
 		return nil, &render.Error{Step: render.Resolving, Err: err}
 	}
 	commit := gitcommit.New(object.Data)
+	if src.Pinned() && !strings.HasPrefix(commit.ID, src.TargetRevision) {
+		return nil, fmt.Errorf("reading %s at %s, which is not its latest commit, %w", id, src.TargetRevision, ErrUnsupported)
+	}
 	files := memfs.New()
 	for key, content := range object.Data {
 		if slices.Contains(commit.LeftOut, key) {

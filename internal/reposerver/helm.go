@@ -63,11 +63,13 @@ func (s *appSource) mergeValues(ctx context.Context, in *render.Input) error {
 			return fmt.Errorf("%s: %w", l.origin.Name, err)
 		}
 		in.Values.Add(l.origin, tree)
+		in.Values.Secret = in.Values.Secret || l.origin.Secret
 	}
 	flags, err := s.flags(ctx)
 	if err != nil {
 		return err
 	}
+	in.Values.Secret = in.Values.Secret || slices.ContainsFunc(flags, func(f setflag.Flag) bool { return f.Origin.Secret })
 	in.Integers, err = setflag.Apply(&in.Values.Stack, flags)
 	return err
 }
@@ -102,7 +104,7 @@ func (s *appSource) flags(ctx context.Context) ([]setflag.Flag, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", position, err)
 		}
-		origin := &values.Origin{Name: position + ": " + f.String()}
+		origin := &values.Origin{Name: position + ": " + f.String(), Secret: f.encrypted}
 		flags = append(flags, setflag.Flag{Kind: setflag.SetFile, Name: p.Name, Value: string(content), Origin: origin})
 	}
 	return flags, nil

@@ -42,7 +42,8 @@ type Loader struct {
 	// HelmVersion serves a source that names none. Zero means 3 for the sidecar, and 4 for Argo CD's own Helm, as from Argo CD 3.5.
 	HelmVersion chart.HelmVersion
 	// Checkout, if set, returns the local files that stand for a source's Git repository, or nil to fetch it.
-	Checkout func(argocd.Source) fs.FS
+	// Their Revision is empty if no commit is known.
+	Checkout func(argocd.Source) *fetch.Tree
 	// Manifest, if set, is the Application as its author wrote it, which gives inline values their line numbers.
 	Manifest []byte
 }
@@ -66,20 +67,25 @@ func ReadsRef(src argocd.Source, ref string) bool {
 
 // MayBeChart reports whether a source can be a chart, as far as that shows without fetching it.
 func MayBeChart(src argocd.Source) bool {
+	src = normalized(src)
 	return src.Kustomize == nil && src.Directory == nil && (src.Plugin == nil || src.UsesPlugin())
 }
 
 // Load loads the source at an index of app.Sources. A failure to fetch is a render.Error of that step.
 func (l Loader) Load(ctx context.Context, app *argocd.Application, index int) (*render.Input, error) {
-	src := app.Sources()[index]
-	if !MayBeChart(src) {
+	if err := CheckSpec(app); err != nil {
+		return nil, err
+	}
+	src := normalized(app.Sources()[index])
+	_, _, served := l.Scope.ServedObject(src.RepoURL)
+	if !served && !MayBeChart(src) {
 		return nil, ErrNotAChart
 	}
 	repo, err := l.repository(ctx, src)
 	if err != nil {
 		return nil, err
 	}
-	s := &appSource{Loader: l, app: app, index: index, Source: src, repo: repo, folder: path.Clean(src.Path)}
+	s := &appSource{Loader: l, app: app, index: index, Source: src, repo: repo, folder: path.Clean(src.Path), references: map[string]reference{}}
 	if isChartRepository(src) {
 		s.folder = "."
 	}
@@ -90,9 +96,13 @@ func (l Loader) Load(ctx context.Context, app *argocd.Application, index int) (*
 		return nil, err
 	}
 	switch {
-	case s.Helm != nil && s.Plugin != nil:
-		return nil, errors.New("it has both helm and plugin, which Argo CD refuses. Keep one")
-	case !MayBeChart(s.Source) || s.Helm == nil && s.Plugin == nil && !s.looksLikeChart():
+	case hasSeveralTools(s.Source):
+		return nil, fmt.Errorf("with its .argocd-source files it %s, which Argo CD refuses", severalTools)
+	case repo.revision == "" && s.namesRevision():
+		return nil, errors.New("it uses $ARGOCD_APP_REVISION, but git finds no commit in the folder that stands for its repository")
+	case served && s.isPlainFolder():
+		return s.loadManifests()
+	case !MayBeChart(s.Source) || s.Kustomize != nil || s.Directory != nil || s.Helm == nil && s.Plugin == nil && !s.looksLikeChart():
 		return nil, ErrNotAChart
 	}
 	fetched, err := l.Fetcher.chartIn(ctx, repo, s.folder)
@@ -114,8 +124,8 @@ type appSource struct {
 	repo  *repository
 	// folder is the chart's path in repo.
 	folder string
-	// references are the repositories of other sources that it has read, by their $ref.
-	references map[string]*repository
+	// references are the repositories of other sources that it has read, by their addresses.
+	references map[string]reference
 }
 
 // ErrNoFolder is the failure of a source whose path is not in its repository.
@@ -132,13 +142,20 @@ func (s *appSource) checkFolder() error {
 	return err
 }
 
+var kustomizations = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
 // looksLikeChart is Argo CD's guess for a source that does not say what it is.
 func (s *appSource) looksLikeChart() bool {
-	exists := func(name string) bool {
-		_, err := fs.Stat(s.repo.files, path.Join(s.folder, name))
-		return err == nil
-	}
-	return exists("Chart.yaml") && !slices.ContainsFunc([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, exists)
+	return s.exists("Chart.yaml") && !slices.ContainsFunc(kustomizations, s.exists)
+}
+
+func (s *appSource) exists(name string) bool {
+	_, err := fs.Stat(s.repo.files, path.Join(s.folder, name))
+	return err == nil
+}
+
+func (s *appSource) namesRevision() bool {
+	return strings.Contains(fmt.Sprint(s.Helm, s.Plugin), "ARGOCD_APP_REVISION")
 }
 
 // clusterVariable matches what Argo CD expands from the destination cluster, which is not known while a source is loaded.

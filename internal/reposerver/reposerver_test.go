@@ -3,7 +3,6 @@ package reposerver
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"reflect"
 	"strings"
 	"testing"
@@ -23,8 +22,8 @@ func load(tb testing.TB, helm *argocd.Helm, fill func(*memfs.FS) error) (*render
 	tb.Helper()
 	files := memfs.New()
 	testenv.Check(tb, errors.Join(files.AddFile("chart/Chart.yaml", []byte("{apiVersion: v2, name: a, version: 1.0.0}")), fill(files)))
-	app := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{Path: "chart", Helm: helm}}}
-	loader := Loader{Fetcher: &Fetcher{Client: fetch.New(fetch.Config{})}, Checkout: func(argocd.Source) fs.FS { return files }}
+	app := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: "chart", Helm: helm}}}
+	loader := Loader{Fetcher: &Fetcher{Client: fetch.New(fetch.Config{})}, Checkout: func(argocd.Source) *fetch.Tree { return &fetch.Tree{Files: files} }}
 	return loader.Load(tb.Context(), app, 0)
 }
 

@@ -1,6 +1,7 @@
 package reposerver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -27,7 +30,12 @@ type file struct {
 	repo *repository
 	// ref is how the Application names repo, as in $values, or empty for the source's own.
 	ref, name string
+	// encrypted and optional come from helm-secrets' spelling.
+	encrypted, optional bool
 }
+
+// helmSecrets matches what helm-secrets takes before a path. The key that it may name lies on Argo CD's disk, so ours stand for it.
+var helmSecrets = regexp.MustCompile(`^secrets(?:\+(?:age|gpg)-import(?:-kubernetes)?://[^?]*\?|://)(\??)(?:sops!)?`)
 
 func (f file) String() string {
 	if f.repo == nil {
@@ -36,7 +44,9 @@ func (f file) String() string {
 	return "file " + path.Join(f.ref, f.name)
 }
 
-func (f file) isPattern() bool { return f.repo != nil && strings.ContainsAny(f.name, "*?[") }
+func (f file) isPattern() bool {
+	return f.repo != nil && !f.encrypted && strings.ContainsAny(f.name, "*?[")
+}
 
 // identity is equal for the ways to write one file.
 func (f file) identity() file { return file{repo: f.repo, name: f.name} }
@@ -69,13 +79,13 @@ func (s *appSource) valueFiles(ctx context.Context) ([]layer, error) {
 				return nil, fmt.Errorf("%s: there are more than %d values files, the limit", position, source.MaxSources)
 			}
 			text, err := s.read(ctx, f)
-			if errors.Is(err, fs.ErrNotExist) && s.Helm.IgnoreMissingValueFiles {
+			if errors.Is(err, fs.ErrNotExist) && (f.optional || s.Helm.IgnoreMissingValueFiles && !f.encrypted) {
 				continue
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", position, err)
 			}
-			layers = append(layers, layer{&values.Origin{Name: position + ": " + f.String(), Location: values.Location{Text: text}}, text})
+			layers = append(layers, layer{&values.Origin{Name: position + ": " + f.String(), Secret: f.encrypted, Location: values.Location{Text: text}}, text})
 		}
 	}
 	return layers, nil
@@ -94,6 +104,12 @@ func (s *appSource) locate(ctx context.Context, written string) (file, error) {
 		written = "/" + rest
 	}
 	name := s.expand(written)
+	// To helm-secrets an absolute path is one on Argo CD's own disk.
+	if match := helmSecrets.FindStringSubmatch(name); match != nil && !path.IsAbs(name[len(match[0]):]) {
+		f.encrypted = true
+		f.optional = match[1] != ""
+		name = name[len(match[0]):]
+	}
 	if u, err := url.Parse(name); err == nil && u.Scheme != "" {
 		if u.Scheme != "http" && u.Scheme != "https" {
 			return file{}, fmt.Errorf("%s:// needs a plugin of Argo CD's Helm, which %w", u.Scheme, ErrUnsupported)
@@ -119,18 +135,31 @@ func (s *appSource) referenced(ctx context.Context, ref string) (*repository, er
 	if !IsGit(other) {
 		return nil, fmt.Errorf("the source with the ref %q is no Git repository, and Argo CD reads files of no other kind", other.Ref)
 	}
-	if s.references == nil {
-		s.references = map[string]*repository{}
-	}
+	const oneRevision = "the source with the ref %q names another revision of a repository that is read already, which Argo CD refuses"
+	address := argocd.NormalizeRepository(other.RepoURL)
 	// All files of a served object must come from one version of it.
-	if s.references[ref] == nil {
-		repo, err := s.repository(ctx, other)
-		if err != nil {
-			return nil, err
-		}
-		s.references[ref] = repo
+	if read, done := s.references[address]; done && read.targetRevision == other.TargetRevision {
+		return read.repository, nil
+	} else if done {
+		return nil, fmt.Errorf(oneRevision, other.Ref)
 	}
-	return s.references[ref], nil
+	// Argo CD ignores tagPrefix when it reads the files of a ref.
+	other.TagPrefix = ""
+	repo, err := s.repository(ctx, other)
+	if err != nil {
+		return nil, err
+	}
+	if address == argocd.NormalizeRepository(s.RepoURL) && repo.revision != s.repo.revision {
+		return nil, fmt.Errorf(oneRevision, other.Ref)
+	}
+	s.references[address] = reference{repo, other.TargetRevision}
+	return repo, nil
+}
+
+// reference is the repository of a source with a ref.
+type reference struct {
+	*repository
+	targetRevision string
 }
 
 func (s *appSource) matches(f file) ([]file, error) {
@@ -146,7 +175,7 @@ func (s *appSource) matches(f file) ([]file, error) {
 	}
 	files := make([]file, len(names))
 	for i, name := range names {
-		files[i] = file{f.repo, f.ref, name}
+		files[i] = file{repo: f.repo, ref: f.ref, name: name}
 	}
 	return files, nil
 }
@@ -169,6 +198,12 @@ func (s *appSource) read(ctx context.Context, f file) ([]byte, error) {
 		return s.Fetcher.file(ctx, f.name)
 	}
 	text, err := readFile(f.repo.files, f.name)
+	// helm-secrets passes a file that is not encrypted as it stands.
+	if err == nil && f.encrypted && decrypt.Detect(text) == decrypt.FormatSOPS {
+		var plain decrypt.Plain
+		plain, err = s.Pipeline.Resolver.Decryptor.SOPS(ctx, f.name, text)
+		text = plain.Text
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f, err)
 	}
@@ -188,5 +223,5 @@ func readFile(files fs.FS, name string) ([]byte, error) {
 	if len(text) > values.MaxSize {
 		return nil, values.ErrTooLarge
 	}
-	return text, err
+	return text, cmp.Or(err, values.RefusePointer(text))
 }
