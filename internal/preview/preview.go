@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
@@ -69,9 +71,14 @@ func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consume
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
 		return !slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.ID == c.ID })
 	})
-	sources := readers(app, consumer.References)
+	following := slices.DeleteFunc(slices.Clone(consumer.References), func(r argocd.Reference) bool { return r.Pinned && !losesAccess(r, changes) })
+	if len(following) == 0 {
+		return Outcome{App: app.Key(), Notes: []string{"keeps the commit that its targetRevision names"}}
+	}
+	sources := readers(app, following)
 	c := p.comparison(survey.Scope, live, changes)
 	outcome := c.run(ctx, c.side(app, sources, before), c.side(app, sources, after))
+	outcome.Notes = append(outcome.Notes, unreadSources(app, sources, outcome.Objects)...)
 	return outcome
 }
 
@@ -79,7 +86,8 @@ func unadmitted(survey *argocd.Survey) error {
 	if errors.Is(survey.ProjectsErr, kube.ErrForbidden) {
 		return errors.New("its AppProject cannot be read. " + argocd.Rule(survey.Namespace, argocd.AppProjects.Resource, "list"))
 	}
-	return errors.Join(errors.New("no AppProject was found that admits its namespace and its sources"), survey.ProjectsErr)
+	return errors.Join(errors.New("no AppProject was found that admits its namespace and its sources. "+
+		"To count project-scoped repositories and global projects, allow list on secrets and get on argocd-cm in "+survey.Namespace), survey.ProjectsErr)
 }
 
 // readers returns the indexes of the sources whose manifests depend on the references.
@@ -94,6 +102,18 @@ func readers(app *argocd.Application, references []argocd.Reference) []int {
 		}
 	}
 	return indexes
+}
+
+// unreadSources names those that could undo the changes: a later source overrides an object, and an earlier one keeps it from going.
+func unreadSources(app *argocd.Application, read []int, changes []diff.Change) []string {
+	removes := slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Action == diff.Removed })
+	var notes []string
+	for _, i := range rendered(app) {
+		if len(changes) > 0 && !slices.Contains(read, i) && (removes || i > read[0]) {
+			notes = append(notes, fmt.Sprintf("%s was not read. Of the sources that define an object, Argo CD takes the last", app.Spec.SourcePath(i)))
+		}
+	}
+	return notes
 }
 
 // Application previews a change to an Application that the caller owns, together with changes to the

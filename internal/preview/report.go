@@ -154,6 +154,8 @@ func objectLines(c diff.Change) []string {
 		return []string{"+ " + name}
 	case diff.Removed:
 		return []string{"- " + name}
+	case diff.Left:
+		return []string{"! " + name + ": is no longer rendered, but stays because of Prune=false"}
 	case diff.Renamed:
 		return []string{"! " + name + ": its name differs on every render"}
 	}

@@ -74,6 +74,12 @@ func (r *applicationResource) previewKnown(ctx context.Context, diags *diag.Diag
 	if len(changes) == 0 && old != nil && sameManifests(old, next) {
 		return nil
 	}
+	// A folder of manifests, such as a root Application's, takes no values.
+	if src := next.Sources()[0]; len(next.Sources()) == 1 && src.Helm == nil && src.Plugin == nil {
+		if _, err := r.previews.Loader.Load(ctx, next, 0); errors.Is(err, reposerver.ErrNotAChart) {
+			return nil
+		}
+	}
 	report := r.previews.Application(ctx, r.previews.scope, old, next, placeholders, changes...)
 	r.previews.report(diags, next.String()+" "+report.Outcomes[0].Summary(), report, "Correct the Application or its values.")
 	return nil

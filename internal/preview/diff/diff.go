@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -45,6 +46,8 @@ const (
 	Removed
 	// Renamed is for an object that has another name in each render.
 	Renamed
+	// Left is for an object that is no longer rendered, and that Argo CD is told not to prune.
+	Left
 )
 
 // Change is what happens to one object.
@@ -88,6 +91,9 @@ func compareObject(id ID, old, oldAgain, next, nextAgain values.Tree) (change Ch
 	switch {
 	case next == nil && wasThere && nextAgain == nil:
 		change.Action = Removed
+		if strings.Contains(textAt(old, "metadata", "annotations", "argocd.argoproj.io/sync-options"), "Prune=false") {
+			change.Action = Left
+		}
 	case next == nil:
 		// This is a random name in one of the other renders. The first new render reports the object.
 		return change, false
