@@ -36,13 +36,13 @@ var shapes = map[string]string{
 	"empty-helm":         "source: {CHART, helm: {valueFiles: []}, plugin: {name: helmbridge}}",
 	"sources-win":        "source: {CHART, helm: {values: 'a: one'}}, sources: [{CHART, helm: {values: 'a: several'}}]",
 	"same-repository":    "sources: [{CHART, targetRevision: main, READS}, {APPS, ref: values}]",
-	"own-ref":            "sources: [{CHART, ref: values, READS}]",
+	"own-ref":            "sources: [{CHART, ref: values, READS}, {OTHER, ref: other}]",
 	"unread-revision":    "sources: [{CHART, targetRevision: v1}, {APPS, targetRevision: main, ref: values}]",
 	"other-repository":   "sources: [{CHART, READS}, {OTHER, targetRevision: 1.0.0, ref: values}]",
 	"tag-prefix":         "sources: [{CHART, READS}, {OTHER, targetRevision: '1.*', tagPrefix: team/, ref: values}]",
 	"missing-file":       "source: {CHART, helm: {valueFiles: [absent.yaml], ignoreMissingValueFiles: true}}",
 	"refused-revisions":  "sources: [{CHART, targetRevision: v1, READS}, {APPS, targetRevision: main, ref: values}]",
-	"refused-two-refs":   "sources: [{CHART, helm: {valueFiles: [$a/env.yaml, $b/env.yaml]}}, {OTHER, ref: a}, {OTHER, targetRevision: 1.0.0, ref: b}]",
+	"two-revisions":      "sources: [{CHART, helm: {valueFiles: [$a/env.yaml, $b/env.yaml]}}, {OTHER, ref: a}, {OTHER, targetRevision: 1.0.0, ref: b}]",
 	"refused-same-ref":   "sources: [{CHART, READS}, {APPS, ref: values}, {OTHER, ref: values}]",
 	"refused-bad-ref":    "sources: [{CHART}, {OTHER, ref: my.values}]",
 	"refused-no-ref":     "sources: [{CHART, READS}, {OTHER, ref: other}]",
@@ -111,7 +111,6 @@ func (s *argoScenario) agreesOnShape(name, manifest string) {
 			s.t.Fatalf("%s: %v\n%s%s", flag, err, output, &messages)
 		}
 		if refused {
-			s.t.Logf("%s: %sArgo CD: %v", flag, &messages, testenv.Field(s.apps.Get(name), "status.conditions"))
 			continue
 		}
 		var rendered []any

@@ -85,7 +85,7 @@ func (l Loader) Load(ctx context.Context, app *argocd.Application, index int) (*
 	if err != nil {
 		return nil, err
 	}
-	s := &appSource{Loader: l, app: app, index: index, Source: src, repo: repo, folder: path.Clean(src.Path), references: map[string]reference{}}
+	s := &appSource{Loader: l, app: app, index: index, Source: src, repo: repo, folder: path.Clean(src.Path), references: map[string]*repository{}}
 	if isChartRepository(src) {
 		s.folder = "."
 	}
@@ -125,7 +125,7 @@ type appSource struct {
 	// folder is the chart's path in repo.
 	folder string
 	// references are the repositories of other sources that it has read, by their addresses.
-	references map[string]reference
+	references map[string]*repository
 }
 
 // ErrNoFolder is the failure of a source whose path is not in its repository.

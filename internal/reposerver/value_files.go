@@ -135,13 +135,10 @@ func (s *appSource) referenced(ctx context.Context, ref string) (*repository, er
 	if !IsGit(other) {
 		return nil, fmt.Errorf("the source with the ref %q is no Git repository, and Argo CD reads files of no other kind", other.Ref)
 	}
-	const oneRevision = "the source with the ref %q names another revision of a repository that is read already, which Argo CD refuses"
+	// Argo CD reads a repository at the revision of its first ref, and all files of a served object must come from one version of it.
 	address := argocd.NormalizeRepository(other.RepoURL)
-	// All files of a served object must come from one version of it.
-	if read, done := s.references[address]; done && read.targetRevision == other.TargetRevision {
-		return read.repository, nil
-	} else if done {
-		return nil, fmt.Errorf(oneRevision, other.Ref)
+	if read := s.references[address]; read != nil {
+		return read, nil
 	}
 	// Argo CD ignores tagPrefix when it reads the files of a ref.
 	other.TagPrefix = ""
@@ -150,16 +147,10 @@ func (s *appSource) referenced(ctx context.Context, ref string) (*repository, er
 		return nil, err
 	}
 	if address == argocd.NormalizeRepository(s.RepoURL) && repo.revision != s.repo.revision {
-		return nil, fmt.Errorf(oneRevision, other.Ref)
+		return nil, fmt.Errorf("the source with the ref %q names another revision of the chart's own repository, which Argo CD refuses", other.Ref)
 	}
-	s.references[address] = reference{repo, other.TargetRevision}
+	s.references[address] = repo
 	return repo, nil
-}
-
-// reference is the repository of a source with a ref.
-type reference struct {
-	*repository
-	targetRevision string
 }
 
 func (s *appSource) matches(f file) ([]file, error) {
