@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -58,14 +59,22 @@ func (f *fixture) config(body string, arguments ...string) string {
 // After each one that applies, the library checks that a second plan is empty.
 func run(t *testing.T, steps ...resource.TestStep) {
 	t.Helper()
+	runChecked(t, steps...)
+}
+
+// runChecked is run, and counts the plans that did without the framework.
+func runChecked(t *testing.T, steps ...resource.TestStep) int32 {
+	t.Helper()
+	var answered atomic.Int32
 	resource.UnitTest(t, resource.TestCase{
 		Steps: steps,
 		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-			typeName: func() (tfprotov6.ProviderServer, error) {
-				return newProtocolServer(t.Context(), &helmbridge{version: "test", renderer: renderer}), nil
+			typeName: func() (tfprotov6.ProviderServer, error) { //nolint:unparam // The test library sets the signature.
+				return checkedServer{newProtocolServer(t.Context(), &helmbridge{version: "test", renderer: renderer}), t, &answered}, nil
 			},
 		},
 	})
+	return answered.Load()
 }
 
 // says matches a message that has the parts in order, however Terraform wraps it.

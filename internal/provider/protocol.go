@@ -23,7 +23,7 @@ type protocolServer struct {
 	configMap schema.Schema
 }
 
-func newProtocolServer(ctx context.Context, p *helmbridge) tfprotov6.ProviderServer {
+func newProtocolServer(ctx context.Context, p *helmbridge) protocolServer {
 	var described resource.SchemaResponse
 	(&objectResource{kind: kube.ConfigMap}).Schema(ctx, resource.SchemaRequest{}, &described)
 	return protocolServer{providerserver.NewProtocol6(p)(), p, described.Schema}
