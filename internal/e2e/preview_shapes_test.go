@@ -71,6 +71,8 @@ func TestPreviewOfWhatIsNotAChart(t *testing.T) {
 	}
 	lacksAll(t, p.plan(root("plain")), "Warning")
 	testenv.Contains(t, p.plan(root("charts/web")), "+ Deployment")
+	private := serveChartInGit(t, chartserver.Options{Username: "bot", Password: canary}, shapesChart)
+	lacksAll(t, p.plan(strings.Replace(root("plain"), git.URL, private.URL, 1)), "Warning")
 }
 
 func TestPreviewDecryptsAsHelmSecrets(t *testing.T) {

@@ -11,8 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
@@ -74,9 +76,10 @@ func (r *applicationResource) previewKnown(ctx context.Context, diags *diag.Diag
 	if len(changes) == 0 && old != nil && sameManifests(old, next) {
 		return nil
 	}
-	// A folder of manifests, such as a root Application's, takes no values.
+	// A folder of manifests, such as a root Application's, takes no values. One that cannot be fetched passes for such a folder.
 	if src := next.Sources()[0]; len(next.Sources()) == 1 && src.Helm == nil && src.Plugin == nil {
-		if _, err := r.previews.Loader.Load(ctx, next, 0); errors.Is(err, reposerver.ErrNotAChart) {
+		_, err := r.previews.Loader.Load(ctx, next, 0)
+		if errors.Is(err, reposerver.ErrNotAChart) || render.FailedStep(err) == render.Fetching && !fetch.Missing(err) {
 			return nil
 		}
 	}
