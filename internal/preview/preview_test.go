@@ -112,7 +112,8 @@ func TestAnErrorNamesANewKeyOnlyIfThatIsWhatIsWrong(t *testing.T) {
 
 func TestWhatTheRunnerMayNotFetchIsNoBrokenRender(t *testing.T) {
 	const address = "http://127.0.0.1:1/a.json"
-	old := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: &argocd.Helm{ReleaseName: "web", SkipSchemaValidation: true}}}}
+	unchecked := &argocd.Helm{ReleaseName: "web", SkipSchemaValidation: true}
+	old := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: unchecked}}}
 	for phrase, helm := range map[string]*argocd.Helm{
 		"remote schemas are not allowed": {ReleaseName: "web"},
 		"a values file by URL":           {ReleaseName: "web", ValueFiles: []string{address}},

@@ -18,20 +18,30 @@ func TestAMergeLosesNothing(t *testing.T) {
 		refused = ""
 	)
 	for name, c := range map[string]struct{ object, before, patch, want string }{
-		"a port without its protocol":  {service, "ports: [" + http + "]", "ports: [{name: https, port: 443}, " + quic + "]", refused},
-		"all with their protocol":      {service, "ports: [" + http + "]", "ports: [" + https + ", " + quic + "]", "ports: [" + https + ", " + quic + ", " + http + "]"},
-		"none with a protocol":         {service, "ports: [{port: 80, name: a}]", "ports: [{port: 80, nodePort: 1}]", "ports: [{port: 80, name: a, nodePort: 1}]"},
-		"UDP beside an implied TCP":    {service, "ports: [{name: https, port: 443}]", "ports: [" + quic + "]", refused},
-		"an ignored change":            {service, "ports: [" + http + "]", "ports: [{port: 80, nodePort: 1}]", refused},
-		"an ignored deletion":          {service, "ports: [" + http + ", " + quic + "]", "ports: [{port: 80, $patch: delete}]", refused},
-		"a deletion":                   {service, "ports: [" + https + ", " + quic + "]", "ports: [{port: 443, protocol: TCP, $patch: delete}]", "ports: [" + quic + "]"},
-		"a list that is not patched":   {service, "ports: [{name: https, port: 443}, " + quic + "]", "type: NodePort", "type: NodePort, ports: [{name: https, port: 443}, " + quic + "]"},
-		"a replaced map":               {service, "selector: {a: b}", "selector: {$patch: replace, c: d}", "selector: {c: d}"},
-		"a directive of kubectl":       {service, "type: NodePort", "$retainKeys: [type], type: ClusterIP", refused},
-		"container ports":              {pod, "ports: [{containerPort: 53}]", "ports: [{containerPort: 53, protocol: UDP}]", refused},
-		"a repeated variable":          {pod, "env: [{name: A, value: a}, {name: A, value: b}]", "image: b", refused},
-		"a list that is always whole":  {pod, "args: [a, b]", "args: [c]", "args: [c]"},
-		"a value makes way for a ref":  {pod, "env: [{name: A, value: a}]", "env: [{name: A, value: null, valueFrom: {a: b}}]", "env: [{name: A, valueFrom: {a: b}}]"},
+		"a port without its protocol": {service, "ports: [" + http + "]", "ports: [{name: https, port: 443}, " + quic + "]", refused},
+		"all with their protocol": {
+			service, "ports: [" + http + "]", "ports: [" + https + ", " + quic + "]", "ports: [" + https + ", " + quic + ", " + http + "]",
+		},
+		"none with a protocol": {
+			service, "ports: [{port: 80, name: a}]", "ports: [{port: 80, nodePort: 1}]", "ports: [{port: 80, name: a, nodePort: 1}]",
+		},
+		"UDP beside an implied TCP": {service, "ports: [{name: https, port: 443}]", "ports: [" + quic + "]", refused},
+		"an ignored change":         {service, "ports: [" + http + "]", "ports: [{port: 80, nodePort: 1}]", refused},
+		"an ignored deletion":       {service, "ports: [" + http + ", " + quic + "]", "ports: [{port: 80, $patch: delete}]", refused},
+		"a deletion": {
+			service, "ports: [" + https + ", " + quic + "]", "ports: [{port: 443, protocol: TCP, $patch: delete}]", "ports: [" + quic + "]",
+		},
+		"a list that is not patched": {
+			service, "ports: [{name: https, port: 443}, " + quic + "]", "type: NodePort", "type: NodePort, ports: [{name: https, port: 443}, " + quic + "]",
+		},
+		"a replaced map":              {service, "selector: {a: b}", "selector: {$patch: replace, c: d}", "selector: {c: d}"},
+		"a directive of kubectl":      {service, "type: NodePort", "$retainKeys: [type], type: ClusterIP", refused},
+		"container ports":             {pod, "ports: [{containerPort: 53}]", "ports: [{containerPort: 53, protocol: UDP}]", refused},
+		"a repeated variable":         {pod, "env: [{name: A, value: a}, {name: A, value: b}]", "image: b", refused},
+		"a list that is always whole": {pod, "args: [a, b]", "args: [c]", "args: [c]"},
+		"a value makes way for a ref": {
+			pod, "env: [{name: A, value: a}]", "env: [{name: A, value: null, valueFrom: {a: b}}]", "env: [{name: A, valueFrom: {a: b}}]",
+		},
 		"empty parts and nulls remain": {pod, "resources: {}, env: [], args: null", "image: b", "resources: {}, env: [], args: null, image: b"},
 	} {
 		t.Run(name, func(t *testing.T) {
