@@ -46,9 +46,19 @@ func (s Scope) AppProjects(ctx context.Context, client *kube.Client) (AppProject
 	return list.Items, nil
 }
 
-// Inherit adds what Argo CD adds to sourceRepos: a project's own repositories, and those of its global projects.
-// What cannot be read adds nothing.
-func (l AppProjectList) Inherit(ctx context.Context, client *kube.Client, namespace string) {
+// WithInherited adds what Argo CD adds to sourceRepos: a project's own repositories, and those of its global projects.
+// It looks for them only if an Application is not admitted without them, and what cannot be read adds nothing.
+func (s *Survey) WithInherited(ctx context.Context, client *kube.Client) *Survey {
+	if len(s.Projects) == 0 || !slices.ContainsFunc(s.Apps, func(app *Application) bool { return s.Projects.Admit(app) != Admitted }) {
+		return s
+	}
+	return &Survey{
+		Scope: s.Scope, Apps: s.Apps, Projects: s.Projects.withInherited(ctx, client, s.Namespace), Server: s.Server,
+		AppsErr: s.AppsErr, ProjectsErr: s.ProjectsErr, ServerErr: s.ServerErr,
+	}
+}
+
+func (l AppProjectList) withInherited(ctx context.Context, client *kube.Client, namespace string) AppProjectList {
 	var repositories corev1.SecretList
 	secrets := kube.Target{Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: namespace}
 	_ = client.ReadLabelled(ctx, secrets, "argocd.argoproj.io/secret-type=repository", &repositories)
@@ -59,22 +69,24 @@ func (l AppProjectList) Inherit(ctx context.Context, client *kube.Client, namesp
 	if settings, err := client.Get(ctx, kube.ID{Kind: kube.ConfigMap, Namespace: namespace, Name: "argocd-cm"}); err == nil {
 		_ = yaml.Unmarshal(settings.Data["globalProjects"], &globals)
 	}
-	own := map[string][]string{}
-	for _, p := range l {
-		own[p.Name] = p.Spec.SourceRepos
-	}
+	extended := slices.Clone(l)
 	for i, p := range l {
+		admitted := slices.Clone(p.Spec.SourceRepos)
 		for _, secret := range repositories.Items {
 			if string(secret.Data["project"]) == p.Name {
-				l[i].Spec.SourceRepos = append(l[i].Spec.SourceRepos, string(secret.Data["url"]))
+				admitted = append(admitted, string(secret.Data["url"]))
 			}
 		}
 		for _, global := range globals {
-			if selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector); err == nil && selector.Matches(labels.Set(p.Labels)) {
-				l[i].Spec.SourceRepos = append(l[i].Spec.SourceRepos, own[global.ProjectName]...)
+			selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
+			parent := slices.IndexFunc(l, func(other AppProject) bool { return other.Name == global.ProjectName })
+			if err == nil && parent >= 0 && selector.Matches(labels.Set(p.Labels)) {
+				admitted = append(admitted, l[parent].Spec.SourceRepos...)
 			}
 		}
+		extended[i].Spec.SourceRepos = admitted
 	}
+	return extended
 }
 
 // Admit judges the Application's namespace and its sources.

@@ -38,13 +38,15 @@ type Previewer struct {
 	// EitherHelm also counts what breaks Argo CD's own Helm source under Helm 3, where the Loader names no version.
 	EitherHelm bool
 
-	renders once.Map[renderKey, *rendering]
+	inherited once.Map[*argocd.Survey, *argocd.Survey]
+	renders   once.Map[renderKey, *rendering]
 	// kept counts the bytes of the renders that were offered to renders for keeping.
 	kept atomic.Int64
 }
 
 // Objects previews changes that are delivered together. All other objects are taken as they are live.
 func (p *Previewer) Objects(ctx context.Context, survey *argocd.Survey, changes ...Change) Report {
+	survey, _ = p.inherited.Do(survey, func() (*argocd.Survey, error) { return survey.WithInherited(ctx, p.Cluster), nil })
 	consumers := survey.ConsumersOf(grantsOf(changes))
 	report := Report{Outcomes: make([]Outcome, len(consumers))}
 	live := &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}
