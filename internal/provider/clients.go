@@ -23,7 +23,8 @@ import (
 // errUnknown is the failure of whatever needs a part of the provider's
 // configuration that is known only during the apply. Resources plan around it.
 var errUnknown = errors.New("the provider's configuration is not known until the apply. " +
-	"Make this read wait: use the ref of a published object as a source, or add depends_on")
+	"Make this read wait: use the ref of a published object as a source, " +
+	"or another argument that is unknown until then. depends_on does it for a data source, but not for an ephemeral resource")
 
 // clients is what one provider configuration gives to its resources and data sources.
 type clients struct {
@@ -73,6 +74,9 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		c.kube = kube.Unavailable(errUnknown)
 		c.clusterUnknown = true
 	}
+	if c.clusterUnknown && req.ClientCapabilities.DeferralAllowed {
+		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
+	}
 	charts := config.charts(typeName + "/" + p.version)
 	c.pipeline = render.Pipeline{
 		Charts:   fetch.New(charts),
@@ -100,6 +104,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 	if c.previews.on() {
 		c.watcher.Loader = &c.previews.Loader
 	}
+	p.clients = c
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = c, c, c
 }
 
