@@ -67,14 +67,17 @@ func TestArgoCDShapes(t *testing.T) {
 		"CHART", apps+", path: chart", "APPS", apps, "OTHER", fmt.Sprintf("repoURL: '%s/other.git'", git.URL),
 		"REPOSITORY", fmt.Sprintf("repoURL: '%s'", repository.URL), "READS", "helm: {valueFiles: [$values/env.yaml]}")
 
-	var scenarios []namedScenario
-	for _, name := range slices.Sorted(maps.Keys(shapes)) {
-		manifest := argoApplication(name, argoSpec("default", expand.Replace(shapes[name]), syncAuto))
+	for name, sources := range shapes {
+		manifest := argoApplication(name, argoSpec("default", expand.Replace(sources), syncAuto))
 		testenv.WriteFiles(t, checkout, map[string]string{name + ".yaml": manifest})
 		argo.Submit(t, "", manifest)
-		scenarios = append(scenarios, namedScenario{name, func(s *argoScenario) { s.agreesOnShape(name, filepath.Join(checkout, name+".yaml")) }})
 	}
-	argo.run(t, scenarios)
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		t.Run(name, func(t *testing.T) {
+			s := &argoScenario{argoCD: argo, t: t, apps: argo.Applications(t, "argocd")}
+			s.agreesOnShape(name, filepath.Join(checkout, name+".yaml"))
+		})
+	}
 }
 
 func serveShapes(t *testing.T) (*chartserver.Git, *chartserver.Repository) {
