@@ -22,7 +22,7 @@ func TestTheBlockBeatsTheEnvironment(t *testing.T) {
 	testenv.Contains(t, s.configMap("c").Data["a"], "1")
 
 	s.Env = append(s.Env, "KUBE_CTX=spoke")
-	testenv.Contains(t, s.OK("plan", "-detailed-exitcode"), "KUBE_CTX is not read")
+	s.Converged()
 	s.configure(fmt.Sprintf("kubernetes = { host = %q, insecure = true }", s.cluster.Config.Host))
-	testenv.Contains(t, s.Fails("plan"), "KUBE_TOKEN is not read", "system:anonymous")
+	testenv.Contains(t, s.Fails("plan"), "system:anonymous")
 }

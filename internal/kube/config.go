@@ -36,6 +36,9 @@ type Config struct {
 	InCluster bool
 	// Timeout bounds one attempt of a request; zero means 30 s.
 	Timeout time.Duration
+
+	// unreadContext is KUBE_CTX, where the Config names a kubeconfig and so leaves it unread.
+	unreadContext string
 }
 
 // Exec is a credential plugin.
@@ -50,6 +53,7 @@ type Exec struct {
 func (c Config) WithEnvironment() (Config, error) {
 	c.ProxyURL = cmp.Or(c.ProxyURL, os.Getenv("KUBE_PROXY_URL"))
 	if c.named() || c.hasLogin() {
+		c.unreadContext = os.Getenv("KUBE_CTX")
 		return c, nil
 	}
 	c.Paths = filepath.SplitList(cmp.Or(os.Getenv("KUBE_CONFIG_PATH"), os.Getenv("KUBE_CONFIG_PATHS")))
@@ -77,21 +81,6 @@ func (c Config) WithEnvironment() (Config, error) {
 
 func (c Config) hasLogin() bool {
 	return c.Token+c.Username+c.Password+c.ClientCert+c.ClientKey != "" || c.Exec != nil
-}
-
-// UnreadVariable names a variable that is set and would fill a gap in c, but that WithEnvironment leaves out.
-func (c Config) UnreadVariable() string {
-	var names []string
-	switch {
-	case len(c.Paths) > 0 && c.Context == "":
-		names = []string{"KUBE_CTX", "KUBE_CTX_CLUSTER", "KUBE_CTX_AUTH_INFO"}
-	case len(c.Paths) == 0 && c.Host != "" && !c.hasLogin():
-		names = []string{"KUBE_TOKEN", "KUBE_USER", "KUBE_CLIENT_CERT_DATA"}
-	}
-	if i := slices.IndexFunc(names, func(name string) bool { return os.Getenv(name) != "" }); i >= 0 {
-		return names[i]
-	}
-	return ""
 }
 
 // UserPaths returns the kubeconfig files that kubectl would read. If KUBECONFIG
@@ -140,6 +129,10 @@ func (c Config) rest() (*rest.Config, error) {
 	files, err := rules.Load()
 	if err != nil {
 		return nil, err
+	}
+	// The variable may be meant for this file or for another provider, and a guess could write to the wrong cluster.
+	if c.Context == "" && files.Contexts[c.unreadContext] != nil && c.unreadContext != files.CurrentContext {
+		return nil, fmt.Errorf("the current context is %q, but KUBE_CTX is %q. Set config_context to the one that you mean", files.CurrentContext, c.unreadContext)
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*files, c.Context, c.overrides(), rules).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

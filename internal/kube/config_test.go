@@ -93,6 +93,9 @@ current-context: bad`, host, token)}), "config")
 		"unknown context":                           {config: Config{Paths: []string{kubeconfig}, Context: "x"}, want: "context was not found"},
 		"unknown authority":                         {config: Config{Host: host, Token: token}, want: "certificate signed by unknown authority"},
 		"exec fails":                                {config: Config{Host: host, CACerts: ca, Exec: exec("exit 3")}, want: "exit code 3"},
+		"a file with the context that a variable names": {
+			config: Config{Paths: []string{kubeconfig}}, env: map[string]string{"KUBE_CTX": "good"}, want: "Set config_context",
+		},
 		"exec hangs": {
 			// The command ends only with the test binary.
 			config: Config{Host: host, CACerts: ca, Exec: exec("exec 2>&-; while kill -0 $PPID; do sleep 1; done"), Timeout: 50 * time.Millisecond},

@@ -2,13 +2,11 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"errors"
 	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
@@ -105,20 +103,7 @@ type sopsConfig struct {
 
 func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
 
-// ValidateConfig warns where the environment looks as if it completed the kubernetes argument.
-func (*helmbridge) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
-	var config providerConfig
-	if !known(req.Config.Raw, "kubernetes") || !decodePlain(ctx, &resp.Diagnostics, req.Config, &config) {
-		return
-	}
-	if name := config.Kubernetes.given().UnreadVariable(); name != "" {
-		resp.Diagnostics.AddWarning(name+" is not read", "The provider's kubernetes argument names a cluster, so its context and its login must be set there too.")
-	}
-}
-
-func (k kubernetesConfig) cluster() (kube.Config, error) { return k.given().WithEnvironment() }
-
-func (k kubernetesConfig) given() kube.Config {
+func (k kubernetesConfig) cluster() (kube.Config, error) {
 	if k.ConfigPath != "" {
 		k.ConfigPaths = []string{k.ConfigPath}
 	}
@@ -128,7 +113,7 @@ func (k kubernetesConfig) given() kube.Config {
 		Username: k.Username, Password: k.Password, Token: k.Token, Exec: (*kube.Exec)(k.Exec),
 		ClientCert: k.ClientCert, ClientKey: k.ClientKey, CACerts: k.CACerts,
 		InCluster: k.InCluster, Timeout: seconds(k.Timeout),
-	}
+	}.WithEnvironment()
 }
 
 func (c providerConfig) charts(userAgent string) fetch.Config {
