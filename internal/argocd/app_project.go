@@ -59,9 +59,13 @@ func (s *Survey) WithInherited(ctx context.Context, client *kube.Client) *Survey
 }
 
 func (l AppProjectList) withInherited(ctx context.Context, client *kube.Client, namespace string) AppProjectList {
-	var repositories corev1.SecretList
-	secrets := kube.Target{Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: namespace}
-	_ = client.ReadLabelled(ctx, secrets, "argocd.argoproj.io/secret-type=repository", &repositories)
+	scoped := map[string][]string{}
+	repositories := kube.Secret.In(namespace)
+	repositories.Labels = "argocd.argoproj.io/secret-type=repository"
+	_, _ = kube.List(ctx, client, repositories, func(secret corev1.Secret) {
+		project := string(secret.Data["project"])
+		scoped[project] = append(scoped[project], string(secret.Data["url"]))
+	})
 	var globals []struct {
 		ProjectName   string
 		LabelSelector metav1.LabelSelector
@@ -71,12 +75,7 @@ func (l AppProjectList) withInherited(ctx context.Context, client *kube.Client, 
 	}
 	extended := slices.Clone(l)
 	for i, p := range l {
-		admitted := slices.Clone(p.Spec.SourceRepos)
-		for _, secret := range repositories.Items {
-			if string(secret.Data["project"]) == p.Name {
-				admitted = append(admitted, string(secret.Data["url"]))
-			}
-		}
+		admitted := slices.Concat(p.Spec.SourceRepos, scoped[p.Name])
 		for _, global := range globals {
 			selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
 			parent := slices.IndexFunc(l, func(other AppProject) bool { return other.Name == global.ProjectName })

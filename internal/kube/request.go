@@ -17,16 +17,7 @@ const fieldManager = "helmbridge"
 
 // Read decodes the target's JSON into the value that into points to.
 func (c *Client) Read(ctx context.Context, t Target, into any) error {
-	return c.ReadLabelled(ctx, t, "", into)
-}
-
-// ReadLabelled is Read for the items of a collection that match a label selector.
-func (c *Client) ReadLabelled(ctx context.Context, t Target, selector string, into any) error {
-	body, err := c.send(ctx, http.MethodGet, t, func(req *rest.Request) {
-		if selector != "" {
-			req.Param("labelSelector", selector)
-		}
-	})
+	body, err := c.send(ctx, http.MethodGet, t, nil)
 	if err != nil {
 		return err
 	}

@@ -153,10 +153,10 @@ func (h *gitHandler) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	var err error
 	if advertises {
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
-		err = repository.Advertise(w, r.Header.Get("Git-Protocol"))
+		err = repository.Advertise(w)
 	} else {
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
-		err = repository.UploadPack(w, r.Header.Get("Git-Protocol"), request)
+		err = repository.UploadPack(w, request)
 	}
 	switch {
 	case errors.Is(err, gitrepo.ErrBadRequest):

@@ -1,5 +1,5 @@
 // Package gitrepo keeps each published ConfigMap as a read-only Git repository
-// in memory, and answers Git's smart protocol for it, in versions 0 and 2.
+// in memory, and answers Git's smart protocol for it in version 0, to which every client falls back.
 //
 // A request can only ever get a whole commit of the repository that it names.
 // That is why this package uses go-git's wire formats but not its server, which
@@ -13,15 +13,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/go-git/go-git/v6/plumbing"
 	"github.com/go-git/go-git/v6/plumbing/format/packfile"
 	"github.com/go-git/go-git/v6/plumbing/format/pktline"
-	"github.com/go-git/go-git/v6/plumbing/protocol"
 	"github.com/go-git/go-git/v6/plumbing/protocol/capability"
 	"github.com/go-git/go-git/v6/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v6/plumbing/protocol/packp/sideband"
 	"github.com/go-git/go-git/v6/storage/memory"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
@@ -47,17 +44,8 @@ type Repository struct {
 	Earlier func(id string) (*gitcommit.Commit, error)
 }
 
-// asksForV2 reads the header Git-Protocol. A client that asks for version 1 also accepts version 0.
-func asksForV2(header string) bool { return slices.Contains(strings.Split(header, ":"), "version=2") }
-
-// Advertise answers GET info/refs, given the header Git-Protocol.
-func (r Repository) Advertise(w io.Writer, protocolHeader string) error {
-	if asksForV2(protocolHeader) {
-		answer := packp.CapabilityAdv{Version: protocol.V2}
-		answer.Capabilities.Set(capability.LsRefs)
-		answer.Capabilities.Set(capability.FetchCmd, "shallow")
-		return answer.Encode(w)
-	}
+// Advertise answers GET info/refs.
+func (r Repository) Advertise(w io.Writer) error {
 	head := plumbing.NewHash(r.Head.ID)
 	answer := packp.AdvRefs{References: []*plumbing.Reference{
 		plumbing.NewHashReference(plumbing.HEAD, head),
@@ -75,76 +63,19 @@ func (r Repository) Advertise(w io.Writer, protocolHeader string) error {
 	return answer.Encode(w)
 }
 
-// UploadPack answers POST git-upload-pack, given the header Git-Protocol.
-func (r Repository) UploadPack(w io.Writer, protocolHeader string, request []byte) error {
-	body := bytes.NewReader(request)
-	switch {
-	case string(request) == "0000":
-		// Git sends an empty request to try its login before a large one.
-		return nil
-	case !asksForV2(protocolHeader):
-		return r.fetchV0(w, body)
-	}
-	_, command, _ := pktline.ReadLine(bytes.NewReader(request))
-	switch strings.TrimSpace(string(command)) {
-	case "command=ls-refs":
-		return r.listRefs(w, body)
-	case "command=fetch":
-		return r.fetchV2(w, body)
-	default:
-		return ErrBadRequest
-	}
-}
-
 // Refuse writes the reason for a failed UploadPack in the way that Git shows to its user.
 func Refuse(w io.Writer, reason error) error {
 	_, err := pktline.WriteError(w, reason)
 	return err
 }
 
-// listRefs ignores the prefixes that were asked for, as the protocol allows.
-func (r Repository) listRefs(w io.Writer, body io.Reader) error {
-	var args packp.LsRefsArgs
-	request := packp.CommandRequest{Args: &args}
-	if request.Decode(body) != nil {
-		return ErrBadRequest
+// UploadPack answers POST git-upload-pack.
+func (r Repository) UploadPack(w io.Writer, text []byte) error {
+	// Git sends an empty request to try its login before a large one.
+	if string(text) == "0000" {
+		return nil
 	}
-	commit := plumbing.NewHash(r.Head.ID)
-	head := plumbing.NewHashReference(plumbing.HEAD, commit)
-	if args.Symrefs {
-		head = plumbing.NewSymbolicReference(plumbing.HEAD, plumbing.Main)
-	}
-	answer := packp.LsRefsOutput{References: []*plumbing.Reference{head, plumbing.NewHashReference(plumbing.Main, commit)}}
-	if err := answer.Encode(w); err != nil {
-		return err
-	}
-	return pktline.WriteFlush(w)
-}
-
-func (r Repository) fetchV2(w io.Writer, body io.Reader) error {
-	var args packp.FetchArgs
-	request := packp.CommandRequest{Args: &args}
-	if request.Decode(body) != nil || len(args.Wants) == 0 {
-		return ErrBadRequest
-	}
-	commits, err := r.find(args.Wants)
-	if err != nil {
-		return err
-	}
-	answer := packp.FetchOutput{Packfile: true}
-	if len(args.Haves) > 0 && !args.Done {
-		answer.Acknowledgments = &packp.Acknowledgments{Ready: true}
-	}
-	if err := answer.Encode(w); err != nil {
-		return err
-	}
-	if err := writePack(sideband.NewMuxer(sideband.Sideband64k, w), commits); err != nil {
-		return err
-	}
-	return pktline.WriteFlush(w)
-}
-
-func (r Repository) fetchV0(w io.Writer, body *bytes.Reader) error {
+	body := bytes.NewReader(text)
 	var request packp.UploadRequest
 	if request.Decode(body) != nil {
 		return ErrBadRequest

@@ -38,16 +38,11 @@ func TestALateWatchTakesNothingBack(t *testing.T) {
 
 func FuzzUploadPack(f *testing.F) {
 	commit := commitOf("a: 1")
-	f.Add(false, []byte("0032want "+commit.ID+"\n000cdeepen 100000009done\n"))
-	f.Add(true, []byte("0012command=fetch\n00010032want "+commit.ID+"\n0009done\n0000"))
-	f.Add(true, []byte("0014command=ls-refs\n0001000csymrefs\n0000"))
-	f.Fuzz(func(t *testing.T, v2 bool, request []byte) {
-		header := ""
-		if v2 {
-			header = "version=2"
-		}
+	f.Add([]byte("0032want " + commit.ID + "\n000cdeepen 100000009done\n"))
+	f.Add([]byte("0014command=ls-refs\n0001000csymrefs\n0000"))
+	f.Fuzz(func(t *testing.T, request []byte) {
 		var answer bytes.Buffer
-		err := Repository{commit, func(string) (*gitcommit.Commit, error) { return nil, nil }}.UploadPack(&answer, header, request)
+		err := Repository{commit, func(string) (*gitcommit.Commit, error) { return nil, nil }}.UploadPack(&answer, request)
 		refused := errors.Is(err, ErrBadRequest) || errors.Is(err, ErrUnknownCommit)
 		if err != nil && (!refused || answer.Len() > 0) {
 			t.Errorf("%v, after %q", err, answer.Bytes())
