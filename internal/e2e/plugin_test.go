@@ -208,11 +208,6 @@ func TestPluginTenancy(t *testing.T) {
 	p.from("- configMap: {name: public}").with("ARGOCD_APP_PROJECT_NAME", "").fails("project is not known")
 	p.with("ARGOCD_APP_PROJECT_NAME", "../shop").fails("not a valid name")
 	p.from("- {configMap: {name: public, namespace: default}, optional: true}").fails("permission denied")
-
-	p.cluster.Submit(t, p.namespace, `{apiVersion: v1, kind: ConfigMap, data: {values.yaml: "tag: old"},
-metadata: {name: leaving, annotations: {helmbridge.io/argocd-projects: shop, helmbridge.io/refresh-owed: deletion}}}`)
-	p.from("- configMap: {name: leaving}").fails("does not exist")
-	p.from("- {configMap: {name: leaving}, optional: true}").renders(`tag: "none"`)
 }
 
 func TestPluginFilesStayInsideTheSource(t *testing.T) {

@@ -67,7 +67,7 @@ func TestPreviewFetchesUnderConfinement(t *testing.T) {
 		{ url = "%s/team", username = "bot", password = %q },
 		{ url = "%s/team", ssh_private_key = %q, ssh_known_hosts = %q },
 	]`, git.URL, canary, ssh.URL, ssh.PrivateKey, ssh.KnownHosts)
-	p.argoCD(`preview = "enforce"`, logins, fmt.Sprintf("helm_plugins_dir = %q", plugins))
+	p.argoCD(`preview = "enforce", preview_except = ["*/no-*", "*/local-repo", "*/downloader"]`, logins, fmt.Sprintf("helm_plugins_dir = %q", plugins))
 
 	changed := sharedWithShop("infra", `{ logLevel = "debug" }`)
 	const same = " does not render here, with or without the change: valuesSources[0]: "
@@ -89,10 +89,10 @@ func TestPreviewFetchesUnderConfinement(t *testing.T) {
 
 	before := public.Requests("")
 	p.through(`preview = "enforce"`, forbidding("/appprojects"))
-	testenv.Contains(t, p.plan(changed), "NS/public cannot be previewed: its AppProject cannot be read", "resources: [appprojects]")
+	testenv.Contains(t, p.refused("plan", changed), "NS/public cannot be previewed: its AppProject cannot be read", "resources: [appprojects]")
 	if public.Requests("") != before {
 		t.Error("something was fetched for an Application whose AppProject cannot be read")
 	}
 	p.through(`preview = "enforce"`, forbidding("/applications"))
-	testenv.Contains(t, p.plan(changed), "Warning: ConfigMap NS/infra cannot be previewed", "listing Applications in NS: permission denied")
+	testenv.Contains(t, p.refused("plan", changed), "Error: ConfigMap NS/infra cannot be previewed", "listing Applications in NS: permission denied")
 }

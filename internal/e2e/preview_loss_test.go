@@ -48,7 +48,7 @@ func TestPlanWarnsOfWhatIsStillUsed(t *testing.T) {
 
 	p.argoCD(`preview = "enforce"`)
 	testenv.Contains(t, p.plan(""), "Warning: Deleting ConfigMap NS/infra changes 3 of 3 Applications", "NS/optional ~ Deployment prod/optional")
-	testenv.Contains(t, p.plan(revoked), "loses a grant", `is not granted to the project "shop"`)
+	testenv.Contains(t, p.refused("plan", revoked), "Error: ConfigMap NS/infra loses a grant", `is not granted to the project "shop"`)
 
 	for _, blind := range []func(http.Handler) http.Handler{testenv.WithoutArgoCD, forbidding("/argoproj.io/")} {
 		p.through("", blind)

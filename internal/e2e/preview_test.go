@@ -55,7 +55,9 @@ func TestPreviewListsObjectsAndFields(t *testing.T) {
 	}
 
 	p.through(`preview = "off"`, func(next http.Handler) http.Handler { return next })
-	lacksAll(t, p.plan(changed), "Warning")
+	output = p.plan(changed)
+	testenv.Contains(t, output, "Warning: Application NS/native: overridden", "logLevel loses to helm.parameters[0]")
+	lacksAll(t, output, "changes 2 of 3", "NS/sidecar")
 }
 
 func TestEnforceStopsABreakingValue(t *testing.T) {
@@ -188,7 +190,7 @@ func TestPreviewCutsLongLists(t *testing.T) {
 	lacksAll(t, output, "NS/web-20")
 }
 
-func TestEnforceDoesNotFailOnWhatIsUndecidedOrWithdrawn(t *testing.T) {
+func TestEnforceFailsOnWhatIsWithdrawnButNotOnWhatIsUndecided(t *testing.T) {
 	p := newPreviewStage(t, `preview = "enforce"`)
 	application := fmt.Sprintf(`
 		resource "helmbridge_application" "web" {
@@ -202,7 +204,7 @@ func TestEnforceDoesNotFailOnWhatIsUndecidedOrWithdrawn(t *testing.T) {
 		}`, p.repo.URL)
 	granted := sharedWithShop("infra", `{ logLevel = "info" }`)
 	p.Apply(granted + application)
-	testenv.Contains(t, p.plan(strings.Replace(granted, `"shop"`, `"other"`, 1)+application), "loses a grant, but is still used")
+	testenv.Contains(t, p.refused("plan", strings.Replace(granted, `"shop"`, `"other"`, 1)+application), "loses a grant, but is still used")
 
 	const late = "resource \"terraform_data\" \"late\" { input = \"shop\" }\n"
 	second := strings.Replace(sharedWithShop("second", "{ replicaCount = 2 }"), `"shop"`, "terraform_data.late.output", 1)

@@ -63,10 +63,19 @@ func (c *Client) Apply(ctx context.Context, want *Object, previous Fields) (*Obj
 	return c.merge(ctx, want.ID, patch)
 }
 
-// Annotate sets one annotation, or removes it if value is nil, and touches nothing
-// else. Given a resourceVersion, it fails with ErrConflict if the object has another.
-func (c *Client) Annotate(ctx context.Context, id ID, key string, value *string, resourceVersion string) (*Object, error) {
-	return c.merge(ctx, id, mergePatch{Metadata: mergeMetadata{ResourceVersion: resourceVersion, Annotations: map[string]*string{key: value}}})
+// Annotate sets one annotation, and touches nothing else.
+func (c *Client) Annotate(ctx context.Context, id ID, key, value string) (*Object, error) {
+	return c.merge(ctx, id, mergePatch{Metadata: mergeMetadata{Annotations: map[string]*string{key: &value}}})
+}
+
+// RemoveAnnotations touches nothing else. Given a resourceVersion, it fails with ErrConflict if the object has another.
+func (c *Client) RemoveAnnotations(ctx context.Context, id ID, resourceVersion string, keys ...string) error {
+	gone := map[string]*string{}
+	for _, key := range keys {
+		gone[key] = nil
+	}
+	_, err := c.merge(ctx, id, mergePatch{Metadata: mergeMetadata{ResourceVersion: resourceVersion, Annotations: gone}})
+	return err
 }
 
 // Delete removes an object. A missing one is no error.

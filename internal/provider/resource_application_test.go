@@ -95,8 +95,10 @@ spec: {info: null, syncPolicy: {automated: {prune: null}}, source: {plugin: {env
 		after(`spec: {syncPolicy: null}`, plancheck.ResourceActionUpdate, f.holds("spec.syncPolicy", `{"automated":{"prune":false}}`)),
 		after(noDrift, plancheck.ResourceActionNoop, nil),
 		resource.TestStep{
-			Config: f.config(applicationHCL()),
-			Check:  resource.ComposeTestCheckFunc(f.holds("metadata.labels", "null"), f.holds("spec.revisionHistoryLimit", "null")),
+			// With a status, the write would wait for a controller that does not run.
+			PreConfig: func() { f.apps.Merge("app", "status: null") },
+			Config:    f.config(applicationHCL()),
+			Check:     resource.ComposeTestCheckFunc(f.holds("metadata.labels", "null"), f.holds("spec.revisionHistoryLimit", "null")),
 		},
 	)
 }

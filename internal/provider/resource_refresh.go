@@ -101,7 +101,7 @@ func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, 
 	for _, id := range ids {
 		live, err := r.kube.Get(ctx, id)
 		if err == nil && (argocd.Held(live) || pending != nil) {
-			live, err = r.kube.Annotate(ctx, id, argocd.RequestAnnotation, new(argocd.Deliver.Annotation()), "")
+			live, err = r.kube.Annotate(ctx, id, argocd.RequestAnnotation, argocd.Deliver.Annotation())
 		}
 		if !errors.Is(err, kube.ErrNotFound) && failed(diags, "Cannot deliver the change", err) {
 			return true

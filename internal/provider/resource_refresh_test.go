@@ -39,7 +39,10 @@ func TestAChangeStaysPendingWithoutPermission(t *testing.T) {
 	const address = "helmbridge_config_map.infra"
 	run(t,
 		resource.TestStep{Config: config, Check: isPending(address, true), ExpectNonEmptyPlan: true},
-		refused(connect(grantedHCL("infra", "1", "[\"shop\"]\n wait_for = \"synced\"")), "The Applications cannot be read", "verbs: [list]"),
+		resource.TestStep{
+			Config:      connect(grantedHCL("infra", "1", "[\"shop\"]\n wait_for = \"synced\"")),
+			ExpectError: says("The Applications cannot be read", "verbs: [list]"),
+		},
 		resource.TestStep{PreConfig: func() { forbidden.Store(false) }, Config: config, Check: isPending(address, false)},
 	)
 }
@@ -71,7 +74,7 @@ func TestRefreshResource(t *testing.T) {
 	}
 	run(t,
 		refused(config(`[{ inline = "a: 1" }]`), "values_sources[0] is no ConfigMap or Secret"),
-		refused(config("[helmbridge_config_map.a.ref]"), "is not written", "no helmbridge server is installed"),
+		resource.TestStep{Config: config("[helmbridge_config_map.a.ref]"), ExpectError: says("is not written", "no helmbridge server is installed")},
 	)
 }
 

@@ -134,7 +134,7 @@ func (w *Watcher) Look(ctx context.Context, change Change) Report {
 	return report
 }
 
-// Conclude removes the pending mark of each object for which the report leaves nothing to do.
+// Conclude removes the marks of each object for which the report leaves nothing to do.
 func (w *Watcher) Conclude(ctx context.Context, report Report) error {
 	var group errgroup.Group
 	group.SetLimit(10)
@@ -143,7 +143,7 @@ func (w *Watcher) Conclude(ctx context.Context, report Report) error {
 			continue
 		}
 		group.Go(func() error {
-			_, err := w.Client.Annotate(ctx, change.ID, argocd.PendingAnnotation, nil, change.Object.ResourceVersion)
+			err := w.Client.RemoveAnnotations(ctx, change.ID, change.Object.ResourceVersion, argocd.PendingAnnotation, argocd.RequestAnnotation)
 			// After a later write the mark is that writer's to remove.
 			if errors.Is(err, kube.ErrConflict) || errors.Is(err, kube.ErrNotFound) {
 				return nil

@@ -50,13 +50,13 @@ func (c ClusterValues) Set(ctx context.Context, text string, create bool) error 
 	if _, found := secret.Annotations[c.Annotation()]; found && create {
 		return fmt.Errorf("the annotation %s on %s %w", c.Annotation(), c.id(), kube.ErrExists)
 	}
-	_, err = c.Client.Annotate(ctx, c.id(), c.Annotation(), &text, "")
+	_, err = c.Client.Annotate(ctx, c.id(), c.Annotation(), text)
 	return err
 }
 
 // Remove deletes the annotation and nothing else.
 func (c ClusterValues) Remove(ctx context.Context) error {
-	if _, err := c.Client.Annotate(ctx, c.id(), c.Annotation(), nil, ""); !errors.Is(err, kube.ErrNotFound) {
+	if err := c.Client.RemoveAnnotations(ctx, c.id(), "", c.Annotation()); !errors.Is(err, kube.ErrNotFound) {
 		return err
 	}
 	return nil
