@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // Change is a planned write of a ConfigMap or Secret, or its deletion.
@@ -33,6 +36,19 @@ const (
 	// BeforeUnknown is for a write of an earlier run, which has not been delivered. Before is then the same as After.
 	BeforeUnknown
 )
+
+// Rewritten is an object with the live data but for the removed keys, with the written keys, and with a grant.
+func Rewritten(id kube.ID, live map[string][]byte, removed []string, written map[string][]byte, projects []string) *kube.Object {
+	o := &kube.Object{ID: id, Data: map[string][]byte{}, Annotations: map[string]string{argocd.ProjectsAnnotation: strings.Join(projects, ",")}}
+	maps.Copy(o.Data, live)
+	maps.DeleteFunc(o.Data, func(key string, _ []byte) bool { return slices.Contains(removed, key) })
+	maps.Copy(o.Data, written)
+	return o
+}
+
+func has(changes []Change, knowledge Knowledge) bool {
+	return slices.ContainsFunc(changes, func(change Change) bool { return change.Knowledge == knowledge })
+}
 
 func grantsOf(changes []Change) argocd.Granted {
 	granted := argocd.Granted{}
@@ -81,9 +97,20 @@ type moment func(Change) *kube.Object
 func before(c Change) *kube.Object { return c.Before }
 func after(c Change) *kube.Object  { return c.After }
 
-// Planned reads objects as they will be after the changes.
-func Planned(live source.Reader, changes []Change) source.Reader {
-	return overlay{&snapshot{objects: live}, changes, after}
+// resolver reads the objects as they will be after the changes.
+func (p *Previewer) resolver(changes []Change) *source.Resolver {
+	resolver := p.Loader.Pipeline.Resolver
+	resolver.Objects = overlay{&snapshot{objects: resolver.Objects}, changes, after}
+	return &resolver
+}
+
+// Resolve returns what sources will come to after the changes, or nil if that is not known.
+func (p *Previewer) Resolve(ctx context.Context, sources []source.Source, changes []Change) values.Tree {
+	resolved, err := p.resolver(changes).Resolve(ctx, sources)
+	if err != nil || has(changes, AfterUnknown) {
+		return nil
+	}
+	return resolved.Tree()
 }
 
 // overlay reads the changed objects as they are at one moment, and all others live.

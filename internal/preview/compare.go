@@ -35,13 +35,7 @@ type comparison struct {
 }
 
 func (p *Previewer) comparison(scope argocd.Scope, live *snapshot, changes []Change) *comparison {
-	c := &comparison{Previewer: p, scope: scope, live: live, changes: changes}
-	c.placeholders = c.has(WithPlaceholders)
-	return c
-}
-
-func (c *comparison) has(knowledge Knowledge) bool {
-	return slices.ContainsFunc(c.changes, func(change Change) bool { return change.Knowledge == knowledge })
+	return &comparison{Previewer: p, scope: scope, live: live, changes: changes, placeholders: has(changes, WithPlaceholders)}
 }
 
 func (c *comparison) side(app *argocd.Application, sources []int, at moment) *side {
@@ -53,7 +47,7 @@ func (c *comparison) side(app *argocd.Application, sources []int, at moment) *si
 
 // run compares two sides. old is nil for a new Application.
 func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
-	if c.has(AfterUnknown) {
+	if has(c.changes, AfterUnknown) {
 		return Outcome{App: next.app.Key(), Verdict: NotPreviewed, Notes: []string{"cannot be previewed: the new content is not known until the apply"}}
 	}
 	var err error
@@ -148,7 +142,7 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 		return Outcome{Verdict: verdict, Notes: []string{fmt.Sprintf(format, args...)}}
 	}
 	// Where the old content is gone, Argo CD's status tells whether it rendered.
-	renderedBefore := c.old.app != nil && (oldErr == nil || c.has(BeforeUnknown) && c.old.app.Reconciled() && c.old.app.RenderError() == nil)
+	renderedBefore := c.old.app != nil && (oldErr == nil || has(c.changes, BeforeUnknown) && c.old.app.Reconciled() && c.old.app.RenderError() == nil)
 	switch {
 	case nextErr != nil && c.unavailable(nextErr) && (oldErr != nil || !c.missingFromSameRepository(nextErr)):
 		outcome := notPreviewed(c.next.app, nextErr)
@@ -196,7 +190,7 @@ func (c *comparison) describe(ctx context.Context, names *redactor) Outcome {
 	changes := diff.Compare(c.renders, c.cluster.ClusterScoped)
 	names.hide(ctx, changes)
 	outcome := Outcome{Objects: changes}
-	if c.has(BeforeUnknown) {
+	if has(c.changes, BeforeUnknown) {
 		outcome.Verdict = NotPreviewed
 		outcome.Notes = []string{"renders, but what an earlier apply wrote cannot be compared with the content that it replaced"}
 	}

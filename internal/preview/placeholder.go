@@ -2,6 +2,8 @@ package preview
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
@@ -55,5 +57,40 @@ func otherThan(old any) any {
 		return other
 	default:
 		return Placeholder
+	}
+}
+
+// FillSources puts placeholders into the revisions and the inline values of a list of values sources, in place.
+// It reports whether it did so for a value. What else is unknown stays so.
+func FillSources(list any, old values.Tree) (placeholders bool) {
+	entries, _ := list.([]any)
+	for _, entry := range entries {
+		fields, _ := entry.(values.Tree)
+		for name, field := range fields {
+			object, isTree := field.(values.Tree)
+			switch {
+			// The old values give the types only where the inline ones start at the top.
+			case name == "inline" && isTree && fields["under"] == nil:
+				fields[name] = FillUnknown(field, old)
+			case name == "inline" && (fields["target_path"] != nil || fields["targetPath"] != nil || fields["under"] != nil):
+				fields[name] = FillUnknown(field, nil)
+			case isTree && object["revision"] == source.Unknown{}:
+				object["revision"] = Placeholder
+			}
+			placeholders = placeholders || name == "inline" && HasUnknown(field)
+		}
+	}
+	return placeholders
+}
+
+// HasUnknown reports whether there is a source.Unknown anywhere in v.
+func HasUnknown(v any) bool {
+	switch v := v.(type) {
+	case values.Tree:
+		return slices.ContainsFunc(slices.Collect(maps.Values(v)), HasUnknown)
+	case []any:
+		return slices.ContainsFunc(v, HasUnknown)
+	default:
+		return v == source.Unknown{}
 	}
 }

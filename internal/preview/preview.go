@@ -118,18 +118,6 @@ func unreadSources(app *argocd.Application, read []int, changes []diff.Change) [
 	return notes
 }
 
-// Application previews a change to an Application that the caller owns, together with changes to the
-// objects that it reads. old is nil for a new one. With placeholders, parts of next stand for unknown values.
-func (p *Previewer) Application(ctx context.Context, scope argocd.Scope, old, next *argocd.Application, placeholders bool, changes ...Change) Report {
-	c := p.comparison(scope, &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}, changes)
-	c.placeholders = c.placeholders || placeholders
-	var oldSide *side
-	if old != nil {
-		oldSide = c.side(old, rendered(old), before)
-	}
-	return Report{Outcomes: []Outcome{c.run(ctx, oldSide, c.side(next, rendered(next), after))}}
-}
-
 func rendered(app *argocd.Application) []int {
 	var indexes []int
 	for i, src := range app.Sources() {

@@ -50,7 +50,7 @@ func change(t *testing.T, p *Previewer, name, old, next string) Report {
 		app.Name = name
 		return app
 	}
-	return p.Application(t.Context(), argocd.Scope{}, app(old), app(next), false)
+	return Report{[]Outcome{p.Application(t.Context(), argocd.Scope{}, &Edit{Old: app(old), Next: app(next)})}}
 }
 
 func TestEqualRendersAreDoneOnce(t *testing.T) {
@@ -120,6 +120,6 @@ func TestWhatTheRunnerMayNotFetchIsNoBrokenRender(t *testing.T) {
 	} {
 		p := previewerWithSchema(t, plainObject, `{"$ref": "`+address+`"}`)
 		next := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: helm}}}
-		testenv.Contains(t, p.Application(t.Context(), argocd.Scope{}, old, next, false).Detail(), "cannot be previewed", phrase)
+		testenv.Contains(t, p.Application(t.Context(), argocd.Scope{}, &Edit{Old: old, Next: next}).Notes[0], "cannot be previewed", phrase)
 	}
 }

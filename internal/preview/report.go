@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
 )
 
@@ -44,6 +46,25 @@ type Outcome struct {
 	Placeholders bool
 	// Unchecked is set if it may break unnoticed: it was not previewed, and the apply will not know more.
 	Unchecked bool
+}
+
+// Stops reports whether enforce refuses the change for it.
+func (o Outcome) Stops() bool { return o.Verdict == Breaks || o.Unchecked }
+
+// Exceptions are the patterns of the Applications that enforce lets through.
+type Exceptions []string
+
+// Match reports whether an Application is one of them.
+func (e Exceptions) Match(app string) bool {
+	return slices.ContainsFunc(e, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, app) })
+}
+
+// CheckExceptPattern refuses an exception that could match no Application.
+func CheckExceptPattern(pattern string) error {
+	if strings.Count(pattern, "/") != 1 || !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%q is no pattern of the form NAMESPACE/NAME, such as argocd/legacy-*", pattern)
+	}
+	return nil
 }
 
 // Report is the preview of a change.

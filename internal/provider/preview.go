@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
@@ -44,9 +43,8 @@ var previewAttribute = schema.StringAttribute{
 // it, with all values known. That second plan is the check before the write, and it uses this code too.
 type previews struct {
 	*preview.Previewer
-	mode string
-	// except holds the patterns of the Applications that enforce lets through.
-	except []string
+	mode   string
+	except preview.Exceptions
 	scope  argocd.Scope
 
 	watcher *verdict.Watcher
@@ -140,7 +138,7 @@ func (p *previews) objects(ctx context.Context, diags *diag.Diagnostics, subject
 func (p *previews) report(diags *diag.Diagnostics, summary string, report preview.Report, hint string) {
 	var stopping []string
 	for _, o := range report.Outcomes {
-		if o.Verdict == preview.Breaks || o.Unchecked {
+		if o.Stops() {
 			stopping = append(stopping, o.App)
 		}
 	}
@@ -153,7 +151,7 @@ func (p *previews) report(diags *diag.Diagnostics, summary string, report previe
 // cannot reports a preview that failed as a whole. app is empty if it is not known whom that concerns.
 func (p *previews) cannot(diags *diag.Diagnostics, subject, app string, err error) {
 	// The apply plans each resource again, and then all is known.
-	if errors.Is(err, errNotKnownYet) || errors.Is(err, errUnknown) {
+	if errors.Is(err, preview.ErrNotKnownYet) || errors.Is(err, errUnknown) {
 		diags.AddWarning(subject+" cannot be previewed", err.Error())
 		return
 	}
@@ -162,21 +160,11 @@ func (p *previews) cannot(diags *diag.Diagnostics, subject, app string, err erro
 
 // enforce gives an error if it is on and one of the Applications is not excepted, and otherwise a warning.
 func (p *previews) enforce(diags *diag.Diagnostics, summary, detail, hint string, apps ...string) {
-	apps = slices.DeleteFunc(apps, func(app string) bool {
-		return slices.ContainsFunc(p.except, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, app) })
-	})
+	apps = slices.DeleteFunc(apps, p.except.Match)
 	if p.mode != previewEnforce || len(apps) == 0 {
 		diags.AddWarning(summary, detail)
 		return
 	}
 	diags.AddError(summary, strings.TrimSpace(fmt.Sprintf("%s\n\nWith preview = %q, nothing is written that may stop an Application from rendering, "+
 		"or take its values. To let %s through, list it in preview_except. %s", detail, previewEnforce, cmp.Or(argocd.Abridge(apps), "an Application"), hint)))
-}
-
-// checkExceptPattern refuses an entry of preview_except that could match no Application.
-func checkExceptPattern(pattern string) error {
-	if strings.Count(pattern, "/") != 1 || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("%q is no pattern of the form NAMESPACE/NAME, such as argocd/legacy-*", pattern)
-	}
-	return nil
 }

@@ -2,9 +2,7 @@ package provider
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -66,11 +64,6 @@ func (r *objectResource) plannedChange(ctx context.Context, config, plan *object
 	if write.Partial {
 		write, change.Knowledge = r.writeWithPlaceholders(ctx, config, h, write)
 	}
-	// The keys and the grant of a configuration that shares the object stay.
-	data := maps.Clone(h.live.Data)
-	maps.DeleteFunc(data, func(key string, _ []byte) bool {
-		return slices.Contains(h.ledger.Keys, key) && !slices.Contains(write.Left, key)
-	})
 	projects := plan.projects()
 	undecided := plan.Projects.IsUnknown() || slices.Contains(projects, "")
 	// The grant may turn out to have a project that it seems to lack.
@@ -80,12 +73,8 @@ func (r *objectResource) plannedChange(ctx context.Context, config, plan *object
 	if undecided || len(projects) == 0 && (len(h.state.projects()) == 0 || write.Owner.SharesAnnotation(argocd.ProjectsAnnotation)) {
 		projects = append(projects, argocd.Projects(&h.live)...)
 	}
-	change.After = &kube.Object{
-		ID: change.ID, Data: map[string][]byte{},
-		Annotations: map[string]string{argocd.ProjectsAnnotation: strings.Join(projects, ",")},
-	}
-	maps.Copy(change.After.Data, data)
-	maps.Copy(change.After.Data, write.Data)
+	// The keys and the grant of a configuration that shares the object stay.
+	change.After = preview.Rewritten(change.ID, h.live.Data, write.Owner.Removable(kube.Fields{Keys: h.ledger.Keys}).Keys, write.Data, projects)
 	return change
 }
 
@@ -132,10 +121,7 @@ func (r *objectResource) previewDeletion(ctx context.Context, diags *diag.Diagno
 	// An object that another configuration shares only loses the keys of this one.
 	h.ledger.Imported = false
 	if owner := publish.OwnerOf(live, h.ledger, nil); owner.Shared() {
-		change.After = &kube.Object{ID: live.ID, Data: maps.Clone(live.Data)}
-		maps.DeleteFunc(change.After.Data, func(key string, _ []byte) bool {
-			return !slices.Contains(owner.Others.Keys, key) && slices.Contains(h.ledger.Keys, key)
-		})
+		change.After = preview.Rewritten(live.ID, live.Data, owner.Removable(kube.Fields{Keys: h.ledger.Keys}).Keys, nil, nil)
 		if len(h.state.projects()) == 0 || owner.SharesAnnotation(argocd.ProjectsAnnotation) {
 			change.After.Annotations = live.Annotations
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 )
 
 func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
@@ -139,7 +140,7 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 				"preview":       previewAttribute,
 				"preview_except": schema.ListAttribute{
 					Optional: true, ElementType: types.StringType,
-					Validators:          []validator.List{listvalidator.ValueStringsAre(checked(checkExceptPattern)...)},
+					Validators:          []validator.List{listvalidator.ValueStringsAre(checked(preview.CheckExceptPattern)...)},
 					MarkdownDescription: "Applications for which `enforce` only warns, as globs such as `argocd/legacy-*`.",
 				},
 				"timeout": seconds("Seconds that a `wait_for` goes on while no Application makes progress; 120 by default."),
