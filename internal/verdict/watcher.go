@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
@@ -66,11 +67,15 @@ func (w *Watcher) answer(ctx context.Context, namespace string) (a Answer) {
 
 // Foresee gives the verdicts that are known before a write, from one look at the cluster for the whole run.
 func (w *Watcher) Foresee(ctx context.Context, goal Stage, change Change) Report {
-	survey := w.Survey(ctx, time.Time{})
-	j := w.newJudging(ctx, survey, goal, &w.planned, change)
-	answer := w.plannedAnswer(ctx, survey, change.ID)
+	return w.ForeseeIn(ctx, w.Survey(ctx, time.Time{}), goal, change)
+}
+
+// ForeseeIn is Foresee for changes that come together, among the Applications of a survey.
+func (w *Watcher) ForeseeIn(ctx context.Context, survey *argocd.Survey, goal Stage, changes ...Change) Report {
+	j := w.newJudging(ctx, survey, goal, &w.planned, changes...)
+	answers := once.Map[kube.ID, Answer]{}
 	for _, c := range j.cases {
-		c.Answer = answer
+		c.Answer, _ = answers.Do(c.Change.ID, func() (Answer, error) { return w.plannedAnswer(ctx, survey, c.Change.ID), nil })
 		c.Verdict = Foresee(c.Facts)
 	}
 	return j.report()
