@@ -2,6 +2,7 @@ package lint
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 )
@@ -29,29 +30,33 @@ type mentions struct {
 }
 
 var (
-	templateAction = regexp.MustCompile(`(?s)\{\{-?\s*(.*?)\s*-?\}\}`)
-	fieldChain     = regexp.MustCompile(`(?:\.[A-Za-z_]\w*)+|"[\w./-]+"`)
-	dumper         = regexp.MustCompile(`\b(?:(?:to|mustTo)(?:Yaml\w*|\w*Json|Toml)|range|omit|(?:mustM|m)erge\w*|(?:mustD|d)eepCopy|render)\b`)
-	printsAll      = regexp.MustCompile(`^(?:(?:to|mustTo)\w+ |range (?:[^=]*= )?)\$?\.Values(?:$| \|)|^\$?\.Values \| (?:to|mustTo)`)
-	condition      = regexp.MustCompile(`^(?:else )?if\b`)
-	bareDot        = regexp.MustCompile(`(?:^|[\s(])\.(?:$|[\s)|])`)
+	fieldChain = regexp.MustCompile(`(?:\.[A-Za-z_]\w*)+|"[\w./-]+"`)
+	dumper     = regexp.MustCompile(`^(?:(?:to|mustTo)(?:Yaml\w*|\w*Json|Toml)|range|omit|(?:mustM|m)erge\w*|(?:mustD|d)eepCopy|render)$`)
+	printsAll  = regexp.MustCompile(`^(?:(?:to|mustTo)\w+ |range (?:[^=]*= )?)\$?\.Values(?:$| \|)|^\$?\.Values \| (?:to|mustTo)`)
+	condition  = regexp.MustCompile(`^(?:else )?if\b`)
+	bareDot    = regexp.MustCompile(`(?:^|[\s(])\.(?:$|[\s)|])`)
 )
 
 // scan reads a template whose .Values is at prefix.
 func (m mentions) scan(text string, prefix []string) {
-	actions := templateAction.FindAllStringSubmatch(text, -1)
-	for i, match := range actions {
-		action := match[1]
+	var actions []string
+	// A regular expression for this would take longer than the render.
+	for _, part := range strings.SplitAfter(text, "}}") {
+		if _, action, opened := strings.Cut(part, "{{"); opened && strings.HasSuffix(action, "}}") {
+			actions = append(actions, strings.TrimSpace(strings.Trim(action[:len(action)-2], "-")))
+		}
+	}
+	for i, action := range actions {
 		how := passed
 		switch {
-		case strings.HasPrefix(action, "/*"):
+		case strings.HasPrefix(action, "/*"), !strings.ContainsAny(action, `."`):
 			continue
 		case condition.MatchString(action), strings.Contains(action, "sha256sum"):
 			how = read
-		case dumper.MatchString(action):
+		case dumps(action):
 			how = dumped
 		case strings.HasPrefix(action, "with ") && i+1 < len(actions):
-			if next := actions[i+1][1]; dumper.MatchString(next) && bareDot.MatchString(next) {
+			if next := actions[i+1]; dumps(next) && bareDot.MatchString(next) {
 				how = dumped
 			}
 		}
@@ -63,6 +68,11 @@ func (m mentions) scan(text string, prefix []string) {
 			m.add(strings.Split(strings.Trim(chain, `".`), "."), chain[0] == '"', prefix, how)
 		}
 	}
+}
+
+// dumps tries the pattern on each word, which is far quicker than a search.
+func dumps(action string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(action, func(r rune) bool { return !syntax.IsWordChar(r) }), dumper.MatchString)
 }
 
 func (m mentions) add(keys []string, quoted bool, prefix []string, how use) {

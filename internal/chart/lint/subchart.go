@@ -30,6 +30,11 @@ func misplacedKeys(c *helm.Chart, set values.Tree, p values.Path) []Finding {
 	for _, sub := range subcharts {
 		delete(advice, sub.Key)
 	}
+	// A key with a default is the chart's own, unless it has no templates: its defaults may then be as misplaced as the values.
+	maps.DeleteFunc(advice, func(key, _ string) bool {
+		_, hasDefault := c.Values[key]
+		return hasDefault && slices.ContainsFunc(c.Files, helm.File.IsTemplate)
+	})
 	if len(advice) == 0 {
 		return found
 	}
@@ -74,10 +79,7 @@ func usesOf(c *helm.Chart, set values.Tree) func(key string) bool {
 	l := newKeyLint()
 	l.learnOwn(c, nil)
 	l.learnFromValues(set, nil)
-	// Without templates, the defaults of c may be as misplaced as the values.
-	hasTemplates := slices.ContainsFunc(c.Files, helm.File.IsTemplate)
 	return func(key string) bool {
-		_, hasDefault := c.Values[key]
-		return hasTemplates && hasDefault || l.mentions.absolute[""] == dumped || l.mentions.of([]string{key}) != unused
+		return l.mentions.absolute[""] == dumped || l.mentions.of([]string{key}) != unused
 	}
 }
