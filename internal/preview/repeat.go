@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,15 +63,19 @@ func replacements(pairs []string, old, next any) []string {
 	return pairs
 }
 
-// withQuickKeys has a chart generate ECDSA keys where it asks for RSA keys of 4,096 bits, which take seconds in each
+// certificateCall matches a function that generates an RSA key of its own, where it begins a pipeline.
+var certificateCall = regexp.MustCompile(`((?:=|\(|\{\{-?) *)(gen(?:CA|SignedCert|SelfSignedCert)) `)
+
+// withQuickKeys has a chart generate ECDSA keys in the place of RSA keys, which can take longer than all the rest of a
 // render. A preview shows of either only that it differs every time.
 func withQuickKeys(c *fetch.Chart) *fetch.Chart {
 	const slow, quick = `genPrivateKey "rsa"`, `genPrivateKey "ecdsa"`
 	changed := *c
 	changed.Files = slices.Clone(c.Files)
 	for i, file := range c.Files {
-		if strings.Contains(file.Name, "templates/") && bytes.Contains(file.Data, []byte(slow)) {
-			changed.Files[i].Data = bytes.ReplaceAll(file.Data, []byte(slow), []byte(quick))
+		generates := func(call string) bool { return bytes.Contains(file.Data, []byte(call)) }
+		if strings.Contains(file.Name, "templates/") && slices.ContainsFunc([]string{slow, "genCA ", "SignedCert "}, generates) {
+			changed.Files[i].Data = certificateCall.ReplaceAll(bytes.ReplaceAll(file.Data, []byte(slow), []byte(quick)), []byte("${1}"+quick+" | ${2}WithKey "))
 		}
 	}
 	return &changed
