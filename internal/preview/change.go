@@ -35,6 +35,8 @@ const (
 	AfterUnknown
 	// BeforeUnknown is for a write of an earlier run, which has not been delivered. Before is then the same as After.
 	BeforeUnknown
+	// WriteOnly is for a write with a part that only the provider sees. The live content stands for that part.
+	WriteOnly
 )
 
 // Rewritten is an object with the live data but for the removed keys, with the written keys, and with a grant.

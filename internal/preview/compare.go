@@ -52,13 +52,13 @@ func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
 	}
 	var err error
 	if c.cluster, err = c.Cluster.Capabilities(ctx); err != nil {
-		return notPreviewed(next.app, err)
+		return NotPreviewedFor(next.app.Key(), err)
 	}
 	c.old = cmp.Or(old, &side{})
 	c.next = next
 	oldErr, nextErr := c.renderUnderEitherHelm(ctx)
 	if ctx.Err() != nil {
-		return notPreviewed(next.app, ctx.Err())
+		return NotPreviewedFor(next.app.Key(), ctx.Err())
 	}
 	names := c.newRedactor()
 	var outcome Outcome
@@ -86,6 +86,7 @@ func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
 const (
 	firstRound = iota
 	secondRound
+	maskedRound
 )
 
 // renderUnderEitherHelm keeps the renders of Helm 4, unless only Helm 3 refuses the change, or only Helm 3 renders the chart at all.
@@ -145,7 +146,7 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 	renderedBefore := c.old.app != nil && (oldErr == nil || has(c.changes, BeforeUnknown) && c.old.app.Reconciled() && c.old.app.RenderError() == nil)
 	switch {
 	case nextErr != nil && c.unavailable(nextErr) && (oldErr != nil || !c.missingFromSameRepository(nextErr)):
-		outcome := notPreviewed(c.next.app, nextErr)
+		outcome := NotPreviewedFor(c.next.app.Key(), nextErr)
 		outcome.Unchecked = c.Undecided == nil || !errors.Is(nextErr, c.Undecided)
 		return outcome
 	case nextErr != nil && oldErr != nil && !renderedBefore:
@@ -153,7 +154,7 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 		// One that Argo CD cannot render either has nothing to lose, and may need several changes to be mended.
 		outcome.Unchecked = c.old.app != nil && c.old.app.Reconciled() && c.old.app.RenderError() == nil
 		return outcome
-	case nextErr != nil && c.placeholders:
+	case nextErr != nil && (c.placeholders || has(c.changes, WriteOnly)):
 		return note(NotPreviewed, "cannot be previewed until the apply. With placeholders for the unknown values it does not render: %v", nextErr)
 	case nextErr != nil && !renderedBefore:
 		return note(Changes, "does not render: %v", nextErr)
@@ -183,16 +184,21 @@ func (c *comparison) missingFromSameRepository(err error) bool {
 
 func (c *comparison) describe(ctx context.Context, names *redactor) Outcome {
 	if err := c.renderAgain(ctx); err != nil {
-		return notPreviewed(c.next.app, fmt.Errorf("it rendered once, but not a second time: %w", err))
+		return NotPreviewedFor(c.next.app.Key(), fmt.Errorf("it rendered once, but not a second time: %w", err))
 	}
 	c.renders.OldNamespace = cmp.Or(c.old.app, c.next.app).Spec.Destination.Namespace
 	c.renders.NewNamespace = c.next.app.Spec.Destination.Namespace
+	c.renders.Detailed = c.Disclosure != nil
 	changes := diff.Compare(c.renders, c.cluster.ClusterScoped)
 	names.hide(ctx, changes)
 	outcome := Outcome{Objects: changes}
 	if has(c.changes, BeforeUnknown) {
 		outcome.Verdict = NotPreviewed
 		outcome.Notes = []string{"renders, but what an earlier apply wrote cannot be compared with the content that it replaced"}
+	}
+	if has(c.changes, WriteOnly) {
+		outcome.Verdict = NotPreviewed
+		outcome.Notes = []string{"reads a write-only input, which no plan holds and so is not rendered"}
 	}
 	if slices.ContainsFunc(changes, isTrueChange) {
 		outcome.Verdict = Changes
@@ -204,6 +210,7 @@ func isTrueChange(c diff.Change) bool {
 	return c.Action == diff.Added || c.Action == diff.Removed || len(c.Changed) > 0
 }
 
-func notPreviewed(app *argocd.Application, reason error) Outcome {
-	return Outcome{App: app.Key(), Verdict: NotPreviewed, Unchecked: true, Notes: []string{"cannot be previewed: " + reason.Error()}}
+// NotPreviewedFor is the outcome of an Application that cannot be previewed.
+func NotPreviewedFor(app string, reason error) Outcome {
+	return Outcome{App: app, Verdict: NotPreviewed, Unchecked: !errors.Is(reason, ErrNotKnownYet), Notes: []string{"cannot be previewed: " + reason.Error()}}
 }

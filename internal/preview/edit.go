@@ -20,6 +20,9 @@ import (
 // ErrNotKnownYet is the failure to preview what only the apply can tell.
 var ErrNotKnownYet = errors.New("what it renders is not known until the apply")
 
+// NotRendered are the attributes of helmbridge_application that may be unknown: no manifest depends on them, or they take placeholders.
+var NotRendered = []string{"labels", "annotations", "wait", "wait_for", "timeout", "delete_workloads", "revision", "values_sources"}
+
 // Edit is a change to an Application that the caller owns.
 type Edit struct {
 	// Old is nil for a new Application.

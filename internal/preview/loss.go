@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
 // Loss is an Application from which a change takes something that it reads.
 type Loss struct {
 	App string
+	ID  kube.ID
 	// GoesOn is set if it still renders, and so deploys without the values.
 	GoesOn bool
 	// Follows is set if Terraform writes the Application, whose own plan may stop reading the object.
@@ -46,6 +48,9 @@ func (c Change) removedKeys() []string {
 
 // Losses lists the consumers that lose something. It reads only the Applications, and renders nothing.
 func (c Change) Losses(survey *argocd.Survey) []Loss {
+	if !c.TakesAway() {
+		return nil
+	}
 	var losses []Loss
 	for _, consumer := range survey.ConsumersOf(argocd.Granted{c.ID: projectsOf(c.Before)}) {
 		var worst Loss
@@ -55,6 +60,7 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 			}
 		}
 		if worst.Effect != "" {
+			worst.ID = c.ID
 			worst.App = consumer.App.Key()
 			worst.Follows = consumer.References[0].Follows
 			losses = append(losses, worst)

@@ -2,8 +2,6 @@ package preview
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
@@ -84,13 +82,7 @@ func FillSources(list any, old values.Tree) (placeholders bool) {
 }
 
 // HasUnknown reports whether there is a source.Unknown anywhere in v.
-func HasUnknown(v any) bool {
-	switch v := v.(type) {
-	case values.Tree:
-		return slices.ContainsFunc(slices.Collect(maps.Values(v)), HasUnknown)
-	case []any:
-		return slices.ContainsFunc(v, HasUnknown)
-	default:
-		return v == source.Unknown{}
-	}
+func HasUnknown(v any) (found bool) {
+	values.Walk(v, func(_ values.Path, v any) { found = found || v == source.Unknown{} })
+	return found
 }

@@ -1,8 +1,8 @@
 // Package preview tells which objects and fields a change would alter in the
 // Applications that it reaches, by rendering each before and after it.
 //
-// A caller cannot know which values are sensitive, so nothing in a Report holds
-// a value, or a name or key that may derive from a changed value or a secret.
+// The provider cannot know which values are sensitive, so without a Disclosure no
+// Report holds a value, or a name or key that may derive from a changed value or a secret.
 // It fetches only what Applications name whose AppProject admits them.
 package preview
 
@@ -37,6 +37,9 @@ type Previewer struct {
 	Undecided error
 	// EitherHelm also counts what breaks Argo CD's own Helm source under Helm 3, where the Loader names no version.
 	EitherHelm bool
+	Disclosure *Disclosure
+	// Progress, if set, is told as each Application is begun.
+	Progress func(number, all int)
 
 	inherited once.Map[*argocd.Survey, *argocd.Survey]
 	renders   once.Map[renderKey, *rendering]
@@ -44,19 +47,28 @@ type Previewer struct {
 	kept atomic.Int64
 }
 
-// Objects previews changes that are delivered together. All other objects are taken as they are live.
-func (p *Previewer) Objects(ctx context.Context, survey *argocd.Survey, changes ...Change) Report {
+// Together previews changes and edits that are delivered together. All else is taken as it is live.
+func (p *Previewer) Together(ctx context.Context, survey *argocd.Survey, changes []Change, edits ...*Edit) Report {
 	survey, _ = p.inherited.Do(survey, func() (*argocd.Survey, error) { return survey.WithInherited(ctx, p.Cluster), nil })
-	consumers := survey.ConsumersOf(grantsOf(changes))
-	report := Report{Outcomes: make([]Outcome, len(consumers))}
+	consumers := slices.DeleteFunc(survey.ConsumersOf(grantsOf(changes)), func(c argocd.Consumer) bool {
+		return slices.ContainsFunc(edits, func(e *Edit) bool { return e.Next == c.App })
+	})
+	report := Report{Outcomes: make([]Outcome, len(consumers)+len(edits))}
 	live := &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}
 	var group errgroup.Group
 	group.SetLimit(concurrency)
-	for i, consumer := range consumers {
+	for i := range report.Outcomes {
 		group.Go(func() error {
-			report.Outcomes[i] = p.consumer(ctx, survey, consumer, live, changes)
+			if i < len(consumers) {
+				report.Outcomes[i] = p.consumer(ctx, survey, consumers[i], live, changes)
+			} else {
+				report.Outcomes[i] = p.Application(ctx, survey.Scope, edits[i-len(consumers)])
+			}
 			return nil
 		})
+		if p.Progress != nil {
+			p.Progress(i+1, len(report.Outcomes))
+		}
 	}
 	_ = group.Wait()
 	return report
@@ -65,10 +77,10 @@ func (p *Previewer) Objects(ctx context.Context, survey *argocd.Survey, changes 
 func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consumer argocd.Consumer, live *snapshot, changes []Change) Outcome {
 	app := consumer.App
 	if consumer.Admission != argocd.Admitted {
-		return notPreviewed(app, unadmitted(survey))
+		return NotPreviewedFor(app.Key(), unadmitted(survey))
 	}
 	if slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.Misspelt }) {
-		return notPreviewed(app, cmp.Or(survey.ServerErr, errors.New("it spells the server's address otherwise than the server does")))
+		return NotPreviewedFor(app.Key(), cmp.Or(survey.ServerErr, errors.New("it spells the server's address otherwise than the server does")))
 	}
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
 		return !slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.ID == c.ID })

@@ -86,6 +86,13 @@ func TestGeneratedFieldsAreFoundBesideAReplacedValue(t *testing.T) {
 	}
 }
 
+func TestCertificatesStillRenderWithQuickKeys(t *testing.T) {
+	for _, call := range []string{`(genSignedCert "a" nil nil 1 (genCA "ca" 1)).Cert`, `genSelfSignedCert "a" nil nil 1`, `1 | genCA "ca"`} {
+		p := newPreviewer(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\ndata:\n  key: {{ "+call+" | toString | b64enc }}")
+		testenv.Contains(t, change(t, p, "a", "", "").Detail(), "! Secret web: data.key differs on every render")
+	}
+}
+
 func TestLongListsAreCut(t *testing.T) {
 	var fields []string
 	for _, key := range strings.Split("abcdefg", "") {

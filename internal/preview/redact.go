@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/redact"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
@@ -16,7 +18,8 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
-// redactor hides the names and keys that may derive from a private value: one that changes, or that a secret source sets.
+// redactor hides the names and keys that may derive from a private value: one that a secret source sets, and one that changes
+// or, with a Disclosure, that is marked.
 type redactor struct {
 	*comparison
 	// public is what both sides hold beside their values.
@@ -26,12 +29,16 @@ type redactor struct {
 	// privateKeys are the keys in the values that come, go or are secret, and that no chart has the words for.
 	// The value says whether a secret source has the key.
 	privateKeys map[string]bool
+	// secret and unknown say what a Disclosure has found in the sources.
+	secret, unknown bool
 }
 
 // maskedSource is a source with its values as they are, and as they may be shown.
 type maskedSource struct {
-	*render.Input
+	render.Input
 	tree, masked values.Tree
+	// secretParameters is set if one of its helm.parameters is sensitive. Argo CD and Helm rewrite those, so their text cannot be found again.
+	secretParameters bool
 }
 
 func (c *comparison) newRedactor() *redactor {
@@ -39,14 +46,20 @@ func (c *comparison) newRedactor() *redactor {
 	digests := map[string]bool{}
 	for _, sides := range [][2]*side{{c.next, c.old}, {c.old, c.next}} {
 		for i, in := range sides[0].inputs {
-			s := &maskedSource{Input: in, tree: in.Values.Tree()}
-			s.masked, _ = r.mask(s, nil, s.tree, treeOf(sides[1], i)).(values.Tree)
+			s := &maskedSource{Input: *in, tree: in.Values.Tree()}
+			if helm := sides[0].app.Sources()[sides[0].sources[i]].Helm; helm != nil {
+				s.secretParameters = slices.ContainsFunc(helm.Parameters, func(p argocd.HelmParameter) bool { return r.isMarked("", p.Value) })
+			}
+			s.masked, _ = r.mask(s, "", nil, s.tree, treeOf(sides[1], i)).(values.Tree)
+			s.Options.ExtraManifests = slices.DeleteFunc(slices.Clone(s.Options.ExtraManifests), func(text string) bool { return r.isMarked("", text) })
+			s.Options.Patches = slices.DeleteFunc(slices.Clone(s.Options.Patches), func(p patch.Patch) bool { return r.isMarked("", p.Text) })
 			r.sources = append(r.sources, s)
-			r.addPublic(in, !digests[in.Chart.Digest])
+			r.addPublic(&s.Input, !digests[in.Chart.Digest])
 			digests[in.Chart.Digest] = true
 		}
 	}
 	if len(r.privateKeys) > 0 {
+		r.secret = true
 		unknown := r.public.MaybeSecret(slices.Collect(maps.Keys(r.privateKeys)))
 		maps.DeleteFunc(r.privateKeys, func(key string, _ bool) bool { return !unknown[key] })
 	}
@@ -70,38 +83,58 @@ func (r *redactor) addPublic(in *render.Input, withFiles bool) {
 }
 
 // mask copies v, the value at p, with a placeholder for each private string and number. other is the other side's value there.
-func (r *redactor) mask(s *maskedSource, p values.Path, v, other any) any {
+func (r *redactor) mask(s *maskedSource, lastKey string, p values.Path, v, other any) any {
 	switch v := v.(type) {
 	case values.Tree:
 		masked := values.Tree{}
 		others, _ := other.(values.Tree)
 		for key, item := range v {
 			below := append(p, values.Key(key))
-			if _, shared := others[key]; !shared || s.isSecret(below) {
-				r.privateKeys[key] = r.privateKeys[key] || s.isSecret(below)
+			secret := s.isSecret(below) || r.Disclosure != nil && r.Disclosure.Sensitive.holdsKey(key)
+			if _, shared := others[key]; secret || !shared && r.Disclosure == nil {
+				r.privateKeys[key] = r.privateKeys[key] || secret
 			}
-			masked[key] = r.mask(s, below, item, others[key])
+			masked[key] = r.mask(s, key, below, item, others[key])
 		}
 		return masked
 	case []any:
 		masked := make([]any, len(v))
 		for i, item := range v {
-			masked[i] = r.mask(s, append(p, values.Index(i)), item, values.At(other, values.Path{values.Index(i)}))
+			masked[i] = r.mask(s, lastKey, append(p, values.Index(i)), item, values.At(other, values.Path{values.Index(i)}))
 		}
 		return masked
-	case string:
-		if v != "" && (other != v || s.isSecret(p)) {
-			return values.Hidden
-		}
-	case json.Number:
-		if other != v || s.isSecret(p) {
-			return json.Number("1")
-		}
+	case nil:
+		return nil
 	}
-	return v
+	flag, isFlag := v.(bool)
+	r.secret = r.secret || s.isSecret(p)
+	switch private := s.isSecret(p) || r.isMarked(lastKey, v) || r.Disclosure == nil && other != v; {
+	case !private || v == "" || isFlag && r.Disclosure == nil:
+		return v
+	case isFlag:
+		return !flag
+	case v == json.Number("1"):
+		return json.Number("2")
+	case values.Kind(v) == "a number":
+		return json.Number("1")
+	default:
+		return values.Hidden
+	}
 }
 
-func (s *maskedSource) isSecret(p values.Path) bool { return s.Values.OriginOf(p).Secret }
+// isMarked also notes what it has found.
+func (r *redactor) isMarked(key string, v any) bool {
+	secret := r.Disclosure != nil && r.Disclosure.Sensitive.holds(key, v)
+	unknown := r.Disclosure != nil && r.placeholders && r.Disclosure.Unknown.holds(key, v)
+	r.secret = r.secret || secret
+	r.unknown = r.unknown || unknown
+	return secret || unknown
+}
+
+func (s *maskedSource) isSecret(p values.Path) bool {
+	origin := s.Values.OriginOf(p)
+	return origin.Secret || s.secretParameters && strings.HasPrefix(origin.Name, "helm.parameters")
+}
 
 func (r *redactor) dropPrivateKeys(v any) {
 	tree, _ := v.(values.Tree)
@@ -161,6 +194,9 @@ const minPrivateKey = 4
 
 // hide replaces in changes each name and key that is not shown to be public.
 func (r *redactor) hide(ctx context.Context, changes []diff.Change) {
+	if r.Disclosure != nil && len(changes) > 0 {
+		r.conceal(ctx, changes)
+	}
 	var places []*string
 	for i := range changes {
 		c := &changes[i]
@@ -189,7 +225,7 @@ func (r *redactor) hide(ctx context.Context, changes []diff.Change) {
 
 // private picks from names. Most consist of public words; the rest are cleared if a render without the private values gives them too.
 func (r *redactor) private(ctx context.Context, names []string) map[string]bool {
-	if len(names) == 0 {
+	if len(names) == 0 || r.Disclosure != nil && !r.secret {
 		return nil
 	}
 	inputs := r.public
@@ -222,13 +258,14 @@ func (r *redactor) private(ctx context.Context, names []string) map[string]bool 
 }
 
 // renderMasked returns nothing if the placeholders break the chart, and then the names in question stay hidden.
-func (r *redactor) renderMasked(ctx context.Context, s *maskedSource) []string {
-	in := render.Input{Options: s.Options, Chart: s.Chart, Values: &source.Result{}}
-	in.Values.Add(&values.Origin{}, s.masked)
-	in.Options.HideValues = false
-	out, err := r.render(ctx, in, firstRound, manifestsOnly)
-	if err != nil {
-		return nil
+func (r *redactor) renderMasked(ctx context.Context, sources ...*maskedSource) (documents []string) {
+	for _, s := range sources {
+		in := render.Input{Options: s.Options, Chart: s.Chart, Values: &source.Result{}, Integers: s.Integers}
+		in.Values.Add(&values.Origin{}, s.masked)
+		in.Options.HideValues = false
+		if out, err := r.render(ctx, in, maskedRound, manifestsOnly); err == nil {
+			documents = append(documents, out.documents...)
+		}
 	}
-	return out.documents
+	return documents
 }

@@ -123,10 +123,11 @@ func (r Report) Detail() string {
 	if len(left) > 0 {
 		lines = append(lines, fmt.Sprintf("and %s", counted(len(left), "more Application")))
 	}
-	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + r.assumptions())
+	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + r.Assumptions())
 }
 
-func (r Report) assumptions() string {
+// Assumptions names the versions that the renders took for granted.
+func (r Report) Assumptions() string {
 	var assumed, sentences []string
 	for _, o := range r.Outcomes {
 		assumed = append(assumed, o.Assumed...)

@@ -130,7 +130,7 @@ func (p *previews) objects(ctx context.Context, diags *diag.Diagnostics, subject
 	if err := survey.AppsErr; err != nil && !errors.Is(err, kube.ErrNoResource) {
 		p.cannot(diags, subject, "", err)
 	}
-	if report := p.Objects(ctx, survey, changes...); len(report.Outcomes) > 0 {
+	if report := p.Together(ctx, survey, changes); len(report.Outcomes) > 0 {
 		p.report(diags, subject+" "+report.Summary(), report, hint)
 	}
 }

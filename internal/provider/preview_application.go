@@ -11,9 +11,6 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 )
 
-// notRendered are the arguments of helmbridge_application on which its manifests do not depend.
-var notRendered = []string{"labels", "annotations", "wait", "wait_for", "timeout", "delete_workloads"}
-
 // preview previews the Application's own change, together with those to the objects that it names.
 func (r *applicationResource) preview(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if !r.previews.on() || r.clusterUnknown || resp.Diagnostics.HasError() || resp.Plan.Raw.Equal(req.State.Raw) {
@@ -24,7 +21,7 @@ func (r *applicationResource) preview(ctx context.Context, req resource.ModifyPl
 		return
 	}
 	err := preview.ErrNotKnownYet
-	if knownExcept(req.Config.Raw, append([]string{sourcesName}, notRendered...)) {
+	if knownExcept(req.Config.Raw, preview.NotRendered) {
 		err = r.previewKnown(ctx, &resp.Diagnostics, m)
 	}
 	if err != nil {

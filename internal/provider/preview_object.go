@@ -129,7 +129,7 @@ func (r *objectResource) previewDeletion(ctx context.Context, diags *diag.Diagno
 	// Only an Application that goes on has manifests to compare.
 	losses := r.tellLosses(ctx, diags, change, renamed)
 	if r.previews.on() && r.autoRefresh && slices.ContainsFunc(losses, func(l preview.Loss) bool { return l.GoesOn }) {
-		report := r.previews.Objects(ctx, r.previews.applications(ctx), change)
+		report := r.previews.Together(ctx, r.previews.applications(ctx), []preview.Change{change})
 		diags.AddWarning("Deleting "+change.ID.String()+" "+report.Summary(), report.Detail())
 	}
 }

@@ -32,15 +32,25 @@ func (*applicationResource) Metadata(_ context.Context, _ resource.MetadataReque
 	resp.TypeName = applicationName
 }
 
-func (r *applicationResource) load(ctx context.Context, diags *diag.Diagnostics, from getter) (*applicationModel, application.Managed) {
+func loadApplication(ctx context.Context, diags *diag.Diagnostics, from getter) *applicationModel {
 	m := &applicationModel{}
 	decodePlain(ctx, diags, from, m)
+	var object types.Object
+	diags.Append(from.Get(ctx, &object)...)
+	// What cannot be converted is in a dynamic attribute, whose own reading reports it.
+	all, _ := toGo(object)
+	m.arguments, _ = all.value.(values.Tree)
+	return m
+}
+
+func (r *applicationResource) load(ctx context.Context, diags *diag.Diagnostics, from getter) (*applicationModel, application.Managed) {
+	m := loadApplication(ctx, diags, from)
 	return m, application.Managed{Client: r.kube, Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
 }
 
 func (*applicationResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var m applicationModel
-	if !decodePlain(ctx, &resp.Diagnostics, req.Config, &m) {
+	m := loadApplication(ctx, &resp.Diagnostics, req.Config)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	d, err := m.definition()
@@ -54,7 +64,6 @@ func (*applicationResource) ValidateConfig(ctx context.Context, req resource.Val
 // definition adds to the model's what depends on the provider.
 func (r *applicationResource) definition(m *applicationModel) (application.Definition, error) {
 	d, err := m.definition()
-	d.Detect = m.Delivery != "plugin"
 	if err == nil && !d.Native && !d.Plain() {
 		d.HelmVersion, err = r.helmVersionOr(d.HelmVersion)
 	}

@@ -45,6 +45,8 @@ type applicationModel struct {
 	Timeout         int64         `tfsdk:"timeout"`
 	DeleteWorkloads bool          `tfsdk:"delete_workloads"`
 	Revision        types.String  `tfsdk:"revision"`
+	// arguments are all of them again, in the form that a plan's JSON has.
+	arguments values.Tree
 }
 
 func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -123,23 +125,16 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 func (m *applicationModel) timeout() time.Duration { return seconds(cmp.Or(m.Timeout, 300)) }
 
 func (m *applicationModel) definition() (application.Definition, error) {
-	sources, _, sourcesErr := decodeSources(m.Sources)
+	d := application.FromArguments(m.arguments)
 	spec, err := toGo(m.Spec)
-	extra, isTree := spec.value.(values.Tree)
-	if err == nil && !isTree && spec.value != nil && spec.value != (source.Unknown{}) {
+	if err == nil && d.Extra == nil && spec.value != nil && spec.value != (source.Unknown{}) {
 		err = errors.New("it must be an object")
 	}
 	if err != nil {
-		return application.Definition{}, fmt.Errorf("spec: %w", err)
+		return d, fmt.Errorf("spec: %w", err)
 	}
-	d := application.Definition{
-		Project: cmp.Or(m.Project, "default"), Repository: m.Repository, Chart: m.Chart, Path: m.Path, Version: m.Version,
-		Destination: application.Destination(m.Destination), Native: m.Delivery == "native", Extra: extra,
-	}
-	var optionsErr error
-	d.Options.Options, optionsErr = m.options()
-	d.Sources = sources
-	d.ReleaseName = m.ReleaseName
-	d.SkipCRDs = m.SkipCRDs
-	return d, cmp.Or(sourcesErr, optionsErr)
+	var patchesErr error
+	d.Patches, patchesErr = decodePatches(m.Patches)
+	d.Sources, _, err = decodeSources(m.Sources)
+	return d, cmp.Or(err, patchesErr)
 }

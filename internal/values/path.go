@@ -14,7 +14,7 @@ const MaxIndex = 65536
 // Path addresses a value: db.password, ann.example\.org/role, env[1].value.
 type Path []Step
 
-// Step is a map key or, if IsIndex, a position in a list.
+// Step is a map key or, if IsIndex, a position in a list. A diff also has items that it knows by their name, in Key.
 type Step struct {
 	Key     string
 	Index   int
@@ -83,6 +83,10 @@ var keyEscapes = strings.NewReplacer(`\`, `\\`, `.`, `\.`, `[`, `\[`)
 func (p Path) String() string {
 	var b strings.Builder
 	for i, step := range p {
+		if step.IsIndex && step.Key != "" {
+			fmt.Fprintf(&b, "[name=%s]", step.Key)
+			continue
+		}
 		if step.IsIndex {
 			fmt.Fprintf(&b, "[%d]", step.Index)
 			continue
@@ -129,4 +133,25 @@ func (p Path) describe() string {
 		return "the top level"
 	}
 	return p.String()
+}
+
+// TextAt returns the string at a path of keys, or "".
+func TextAt(v any, keys ...string) string {
+	for _, key := range keys {
+		tree, _ := v.(Tree)
+		v = tree[key]
+	}
+	text, _ := v.(string)
+	return text
+}
+
+// Texts returns the strings in a list.
+func Texts(v any) (texts []string) {
+	list, _ := v.([]any)
+	for _, item := range list {
+		if text, isText := item.(string); isText {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
@@ -31,6 +33,24 @@ type Definition struct {
 
 // Destination names a cluster by Server or Name; with neither it is Argo CD's own.
 type Destination struct{ Server, Name, Namespace string }
+
+// FromArguments reads the arguments of a helmbridge_application, but for its sources and its patches. What is unknown counts as not set.
+func FromArguments(arguments values.Tree) Definition {
+	text := func(path string) string { return values.TextAt(arguments, strings.Split(path, ".")...) }
+	d := Definition{
+		Project: cmp.Or(text("project"), "default"), Repository: text("repository"), Chart: text("chart"), Path: text("path"), Version: text("version"),
+		Destination: Destination{text("destination.server"), text("destination.name"), text("destination.namespace")},
+		Native:      text("delivery") == "native", Detect: text("delivery") != "plugin",
+	}
+	d.Options.Options = chart.Options{
+		ReleaseName: text("release_name"), KubeVersion: text("kube_version"), APIVersions: values.Texts(arguments["api_versions"]),
+		SkipCRDs: arguments["skip_crds"] == true, SkipTests: arguments["skip_tests"] == true, SkipSchemaValidation: arguments["skip_schema_validation"] == true,
+		ExtraManifests: values.Texts(arguments["extra_manifests"]),
+	}
+	d.Extra, _ = arguments["spec"].(values.Tree)
+	d.HelmVersion, _ = chart.ParseHelmVersion(text("helm_version"))
+	return d
+}
 
 // Check refuses what can be told without reading a source.
 func (d Definition) Check() error {

@@ -2,8 +2,8 @@
 // after a change differ. It takes two renders of each side, and so tells what a
 // chart generates anew each time from what the change alters.
 //
-// Its results hold no value, but do hold names and keys, which a template can
-// derive from a value. They must be checked before they are shown.
+// Its results hold names and keys, which a template can derive from a value, and
+// if asked the values too. They must be checked before they are shown.
 package diff
 
 import (
@@ -20,6 +20,8 @@ type Renders struct {
 	Old, OldAgain, New, NewAgain []string
 	// OldNamespace and NewNamespace are where the objects land that state none.
 	OldNamespace, NewNamespace string
+	// Detailed asks for the values of fields, and for list items by name. An object that comes or goes is then one field.
+	Detailed bool
 }
 
 func (r Renders) all() (documents [4][]document) {
@@ -64,6 +66,8 @@ type Change struct {
 type Field struct {
 	Path values.Path
 	Pods PodEffect
+	// Before and After are nil where there is no such field.
+	Before, After any
 }
 
 // Compare lists the changes, sorted by ID.
@@ -78,21 +82,24 @@ func Compare(r Renders, clusterScoped ClusterScoped) []Change {
 	}
 	var changes []Change
 	for _, id := range slices.SortedFunc(maps.Keys(ids), compareIDs) {
-		if change, differs := compareObject(id, sides[0][id], sides[1][id], sides[2][id], sides[3][id]); differs {
+		if change, differs := compareObject(id, sides[0][id], sides[1][id], sides[2][id], sides[3][id], r.Detailed); differs {
 			changes = append(changes, change)
 		}
 	}
 	return changes
 }
 
-func compareObject(id ID, old, oldAgain, next, nextAgain values.Tree) (change Change, differs bool) {
+func compareObject(id ID, old, oldAgain, next, nextAgain values.Tree, detailed bool) (change Change, differs bool) {
 	change = Change{ID: id, Hook: isHook(next) || next == nil && isHook(old)}
 	wasThere := old != nil && oldAgain != nil
+	c := fieldComparer{id: id, object: next, detailed: detailed}
 	switch {
 	case next == nil && wasThere && nextAgain == nil:
 		change.Action = Removed
-		if strings.Contains(textAt(old, "metadata", "annotations", "argocd.argoproj.io/sync-options"), "Prune=false") {
+		if strings.Contains(values.TextAt(old, "metadata", "annotations", "argocd.argoproj.io/sync-options"), "Prune=false") {
 			change.Action = Left
+		} else if detailed {
+			change.Changed = []Field{{Before: old}}
 		}
 	case next == nil:
 		// This is a random name in one of the other renders. The first new render reports the object.
@@ -101,8 +108,12 @@ func compareObject(id ID, old, oldAgain, next, nextAgain values.Tree) (change Ch
 		change.Action = Renamed
 	case !wasThere:
 		change.Action = Added
+		if detailed {
+			c.compare(nil, versions{next, nextAgain, next, nextAgain})
+			change.Changed = []Field{{After: next}}
+			change.Generated = c.generated
+		}
 	default:
-		c := fieldComparer{id: id, object: next}
 		c.compare(nil, versions{old, oldAgain, next, nextAgain})
 		change.Changed = c.changed
 		change.Generated = c.generated

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -29,14 +31,42 @@ type versions [4]any
 // below returns what each version has at one step.
 func (v versions) below(step values.Step) versions {
 	for i, parent := range v {
-		tree, _ := parent.(values.Tree)
-		v[i] = tree[step.Key]
-		list, _ := parent.([]any)
-		if step.IsIndex {
-			v[i] = list[step.Index]
-		}
+		v[i] = child(parent, step)
 	}
 	return v
+}
+
+func child(parent any, step values.Step) any {
+	if list, _ := parent.([]any); step.IsIndex && step.Key != "" {
+		if step.Index = slices.IndexFunc(list, func(item any) bool { return values.TextAt(item, "name") == step.Key }); step.Index < 0 {
+			return nil
+		}
+	}
+	return values.At(parent, values.Path{step})
+}
+
+// namedSteps is steps for lists in which each item has a name of its own. It gives none if their order changes, since that can matter.
+func (v versions) namedSteps() (steps []values.Step) {
+	var names [4][]string
+	for i, version := range v {
+		list, _ := version.([]any)
+		for _, item := range list {
+			names[i] = append(names[i], values.TextAt(item, "name"))
+		}
+		if distinct := sets.New(names[i]...); list == nil || distinct.Len() < len(list) || distinct.Has("") {
+			return nil
+		}
+	}
+	shared := func(a, b []string) []string {
+		return slices.DeleteFunc(slices.Clone(a), func(name string) bool { return !slices.Contains(b, name) })
+	}
+	if !slices.Equal(names[0], names[1]) || !slices.Equal(names[2], names[3]) || !slices.Equal(shared(names[0], names[2]), shared(names[2], names[0])) {
+		return nil
+	}
+	for _, name := range sets.List(sets.New(names[0]...).Insert(names[2]...)) {
+		steps = append(steps, values.Step{IsIndex: true, Key: name})
+	}
+	return steps
 }
 
 // steps lists the parts in which the versions can be compared, and none if they can only be compared whole.
@@ -77,6 +107,7 @@ func isMap(v any) bool {
 type fieldComparer struct {
 	id                 ID
 	object             values.Tree
+	detailed           bool
 	changed, generated []Field
 }
 
@@ -85,6 +116,9 @@ func (c *fieldComparer) compare(p values.Path, v versions) {
 		return
 	}
 	steps := v.steps()
+	if named := v.namedSteps(); c.detailed && named != nil {
+		steps = named
+	}
 	if len(steps) == 0 {
 		c.classify(p, v)
 		return
@@ -94,7 +128,7 @@ func (c *fieldComparer) compare(p values.Path, v versions) {
 		c.compare(append(slices.Clip(p), step), v.below(step))
 	}
 	// A Secret of which every key is generated is reported in one piece.
-	if len(steps) > 1 && len(c.generated)-before == len(steps) && p.String() == "data" {
+	if len(steps) > 1 && len(c.generated)-before == len(steps) && p.String() == "data" && !c.detailed {
 		c.generated = append(c.generated[:before], c.field(p))
 	}
 }
@@ -110,7 +144,12 @@ func (c *fieldComparer) classify(p values.Path, v versions) {
 		c.generated = append(c.generated, c.field(p))
 	}
 	if !sidesMeet && (!oldVaries || !newVaries || c.fixedPartsDiffer(p, v)) {
-		c.changed = append(c.changed, c.field(p))
+		field := c.field(p)
+		if c.detailed {
+			field.Before = v[0]
+			field.After = v[2]
+		}
+		c.changed = append(c.changed, field)
 	}
 }
 
@@ -190,7 +229,7 @@ func (c *fieldComparer) field(p values.Path) Field {
 		if under("spec.template.") {
 			field.Pods = RestartsPods
 		}
-		if under("spec.template.") && textAt(c.object, "spec", "updateStrategy", "type") == "OnDelete" {
+		if under("spec.template.") && values.TextAt(c.object, "spec", "updateStrategy", "type") == "OnDelete" {
 			field.Pods = InPodTemplate
 		}
 	case "apps/ReplicaSet", "/ReplicationController", "batch/Job", "batch/CronJob":

@@ -18,7 +18,10 @@ var runHooks = []string{"pre-install", "pre-upgrade", "post-install", "post-upgr
 
 // ID names an object. Name is the generateName of one that has no name.
 type ID struct {
-	Group, Kind, Namespace, Name string
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
 	// repeat keeps apart the objects of one generateName.
 	repeat int
 }
@@ -84,14 +87,14 @@ func (d document) parse(clusterScoped ClusterScoped) []object {
 	var objects []object
 	for _, item := range items {
 		tree, _ := item.(values.Tree)
-		kind := textAt(tree, "kind")
+		kind := values.TextAt(tree, "kind")
 		if kind == "" || !isApplied(tree) {
 			continue
 		}
-		apiVersion := textAt(tree, "apiVersion")
-		id := ID{Kind: kind, Name: cmp.Or(textAt(tree, "metadata", "name"), textAt(tree, "metadata", "generateName"))}
+		apiVersion := values.TextAt(tree, "apiVersion")
+		id := ID{Kind: kind, Name: cmp.Or(values.TextAt(tree, "metadata", "name"), values.TextAt(tree, "metadata", "generateName"))}
 		if !clusterScoped(apiVersion, kind) {
-			id.Namespace = cmp.Or(textAt(tree, "metadata", "namespace"), d.namespace)
+			id.Namespace = cmp.Or(values.TextAt(tree, "metadata", "namespace"), d.namespace)
 		}
 		if group, _, hasGroup := strings.Cut(apiVersion, "/"); hasGroup {
 			id.Group = group
@@ -109,7 +112,7 @@ func (d document) parse(clusterScoped ClusterScoped) []object {
 func index(objects []object) map[ID]values.Tree {
 	byID := map[ID]values.Tree{}
 	for _, o := range objects {
-		for textAt(o.tree, "metadata", "name") == "" && byID[o.id] != nil {
+		for values.TextAt(o.tree, "metadata", "name") == "" && byID[o.id] != nil {
 			o.id.repeat++
 		}
 		byID[o.id] = o.tree
@@ -118,29 +121,19 @@ func index(objects []object) map[ID]values.Tree {
 }
 
 func isHook(tree values.Tree) bool {
-	events := textAt(tree, "metadata", "annotations", helmHook)
-	return textAt(tree, "metadata", "annotations", argoCDHook) != "" || events != "" && events != "crd-install"
+	events := values.TextAt(tree, "metadata", "annotations", helmHook)
+	return values.TextAt(tree, "metadata", "annotations", argoCDHook) != "" || events != "" && events != "crd-install"
 }
 
 func isApplied(tree values.Tree) bool {
-	if phase := textAt(tree, "metadata", "annotations", argoCDHook); phase != "" || !isHook(tree) {
+	if phase := values.TextAt(tree, "metadata", "annotations", argoCDHook); phase != "" || !isHook(tree) {
 		return phase != "Skip"
 	}
-	events := strings.Split(textAt(tree, "metadata", "annotations", helmHook), ",")
+	events := strings.Split(values.TextAt(tree, "metadata", "annotations", helmHook), ",")
 	return slices.ContainsFunc(events, func(event string) bool { return slices.Contains(runHooks, strings.TrimSpace(event)) })
 }
 
-// textAt returns the string at a path of keys, or "".
-func textAt(v any, keys ...string) string {
-	for _, key := range keys {
-		tree, _ := v.(values.Tree)
-		v = tree[key]
-	}
-	text, _ := v.(string)
-	return text
-}
-
-// Names returns those of candidates that the documents have as a key, or as an object's kind, namespace or name.
+// Names returns those of candidates that the documents have as a key, as a list item's name, or as an object's kind, namespace or name.
 func Names(documents []string, candidates map[string]bool) map[string]bool {
 	found := map[string]bool{}
 	note := func(name string) {
@@ -157,6 +150,7 @@ func Names(documents []string, candidates map[string]bool) map[string]bool {
 		}
 		list, _ := v.([]any)
 		for _, item := range list {
+			note(values.TextAt(item, "name"))
 			noteKeys(item)
 		}
 	}
