@@ -58,23 +58,27 @@ linters:
           files: ["!**/internal/decrypt/**"]
           deny:
             - {pkg: github.com/getsops/, desc: only decrypt uses sops}
-        # Imports point down: provider, cli, server, history, preview, verdict, reposerver, sidecar, argocd, publish, render, source, chart, kube, decrypt, values.
+        # Imports point down: provider, cli, server, history, report, preview, verdict, reposerver, sidecar, argocd, publish, render, source, chart, kube, decrypt, values.
         below-provider:
           files: ["**/internal/**", "!**/internal/provider/**"]
           deny:
             - {pkg: github.com/helmbridge/terraform-provider-helmbridge/internal/provider, desc: imports point down}
         below-cli:
-          files: ["**/internal/{server,history,preview,verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once,testenv}/**"]
+          files: ["**/internal/{server,history,report,preview,verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once,testenv}/**"]
           deny:
             - {pkg: github.com/helmbridge/terraform-provider-helmbridge/internal/cli, desc: imports point down}
         below-server:
-          files: ["**/internal/{history,preview,verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once,testenv}/**"]
+          files: ["**/internal/{history,report,preview,verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once,testenv}/**"]
           deny:
             - {pkg: github.com/helmbridge/terraform-provider-helmbridge/internal/server, desc: imports point down}
         below-history:
           files: ["**/internal/{preview,verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once}/**"]
           deny:
             - {pkg: github.com/helmbridge/terraform-provider-helmbridge/internal/history, desc: imports point down}
+        below-report:
+          files: ["**/internal/{preview,verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once,testenv}/**"]
+          deny:
+            - {pkg: github.com/helmbridge/terraform-provider-helmbridge/internal/report, desc: imports point down}
         below-preview:
           files: ["**/internal/{verdict,reposerver,sidecar,argocd,publish,render,source,chart,kube,decrypt,values,gitcommit,once,testenv}/**"]
           deny:

@@ -32,8 +32,6 @@ func (a *applicationFlags) register(cmd *cobra.Command) {
 	f.StringVarP(&a.file, "application", "a", "", "`file` with an Argo CD Application, or - for standard input, instead of CHART and --sources")
 	f.StringVar(&a.live, "app", "", "the `[NAMESPACE/]NAME` of an Application in the cluster, instead of CHART and --sources")
 	f.StringVar(&a.repoRoot, "repo-root", "", "the `folder` where a Git source's repository is checked out (default: the checkout around the --application)")
-	f.StringVar(&a.sshPrivateKey, "ssh-private-key", "", "`file` with the key for Git repositories at SSH addresses, without a passphrase")
-	f.StringVar(&a.sshKnownHosts, "ssh-known-hosts", "", "`file` with the keys of SSH servers (default: ~/.ssh/known_hosts)")
 }
 
 func (a *applicationFlags) given() bool { return a.file != "" || a.live != "" }

@@ -30,6 +30,10 @@ type sourceFlags struct {
 func (s *sourceFlags) register(cmd *cobra.Command) {
 	s.clusterFlags.register(cmd)
 	cmd.Flags().StringVarP(&s.sources, "sources", "s", "", "`file` with the list of values sources; its relative paths start at its folder")
+	s.registerKey(cmd)
+}
+
+func (s *sourceFlags) registerKey(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.gitCryptKey, "git-crypt-key", "", "`file` made by git-crypt export-key")
 }
 
@@ -78,21 +82,28 @@ type inputs struct {
 func (in *inputs) register(cmd *cobra.Command) {
 	in.sourceFlags.register(cmd)
 	in.application.register(cmd)
+	in.registerAccess(cmd)
+	cmd.Flags().StringVar(&in.chart.Version, "version", "", "the chart's version or `range`")
+	for _, other := range []string{"sources", "version"} {
+		cmd.MarkFlagsMutuallyExclusive("application", "app", other)
+	}
+}
+
+// registerAccess adds the flags that say how charts are fetched, and which Helm renders them.
+func (in *inputs) registerAccess(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&in.chart.Repository, "repo", "", "`URL` of the repository or oci:// path that holds CHART; for an Application, the one that the login is for")
-	f.StringVar(&in.chart.Version, "version", "", "the chart's version or `range`")
 	f.StringVar(&in.chart.Auth.Username, "username", "", "repository `user`; the password is read from "+envPassword)
 	f.StringVar(&in.chart.Auth.CAFile, "ca-file", "", "`file` of certificates that the repository's must be signed by")
 	f.BoolVar(&in.chart.Auth.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
 	f.BoolVar(&in.chart.SkipDigestCheck, "skip-digest-check", false, "accept an archive whose digest differs from that in the repository's index")
+	f.StringVar(&in.application.sshPrivateKey, "ssh-private-key", "", "`file` with the key for Git repositories at SSH addresses, without a passphrase")
+	f.StringVar(&in.application.sshKnownHosts, "ssh-known-hosts", "", "`file` with the keys of SSH servers (default: ~/.ssh/known_hosts)")
 	helmVersionUsage := "the `version` of Helm, 3 or 4 (default: the Application's, then " + sidecar.EnvHelmVersion + ", then 3, or 4 for a native Helm source)"
 	f.Func("helm-version", helmVersionUsage, func(text string) (err error) {
 		in.helmVersion, err = chart.ParseHelmVersion(text)
 		return err
 	})
-	for _, other := range []string{"sources", "version"} {
-		cmd.MarkFlagsMutuallyExclusive("application", "app", other)
-	}
 }
 
 // takeChart removes CHART from the arguments, unless an Application stands for it.

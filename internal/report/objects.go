@@ -1,0 +1,171 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+)
+
+const (
+	configMapType   = "helmbridge_config_map"
+	secretType      = "helmbridge_secret"
+	applicationType = "helmbridge_application"
+)
+
+var resourceTypes = []string{configMapType, secretType, applicationType}
+
+// planObjects works out the changes. Removals come first, since another resource may take over the name, and what has sources last.
+func (b *builder) planObjects(ctx context.Context) error {
+	for _, r := range b.resources {
+		if r.Type != applicationType && r.before != nil && r.before["id"] != r.after["id"] {
+			if err := b.write(ctx, r, r.before, nil); err != nil {
+				return err
+			}
+		}
+	}
+	byOrder := func(x, y *resource) int {
+		return cmp.Compare(values.Weight(x.after["values_sources"]), values.Weight(y.after["values_sources"]))
+	}
+	for _, r := range slices.SortedStableFunc(slices.Values(b.resources), byOrder) {
+		if r.Type != applicationType && r.after != nil && !r.Change.Actions.NoOp() {
+			if err := b.write(ctx, r, r.after, r.after); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// write applies a resource to the object that named names. Without after, it takes the resource out of that.
+func (b *builder) write(ctx context.Context, r *resource, named, after values.Tree) error {
+	id := kube.ID{Kind: kube.ConfigMap, Namespace: values.TextAt(named, "namespace"), Name: values.TextAt(named, "name")}
+	if r.Type == secretType {
+		id.Kind = kube.Secret
+	}
+	exposed := firstMarked(r.Change.AfterSensitive, "values", "data", "binary_data")
+	change, err := b.changeOf(ctx, id)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Address, err)
+	}
+	current := cmp.Or(change.After, &kube.Object{})
+	live := cmp.Or(change.Before, &kube.Object{})
+	shared := len(live.Appliers()) > 1
+	// A state does not name the keys of write-only inputs and sources, so a sole writer has all that were applied.
+	removed := slices.Collect(maps.Keys(contentOf(r.before)))
+	for _, fields := range live.Appliers() {
+		if !shared && r.before["id"] == named["id"] {
+			removed = append(removed, fields.Keys...)
+		}
+	}
+	projects := values.Texts(after["argocd_projects"])
+	undecided := preview.HasUnknown(after["argocd_projects"])
+	if undecided || len(projects) == 0 && (shared || r.before["argocd_projects"] == nil) {
+		projects = append(projects, argocd.Projects(current)...)
+	}
+	if after != nil && id.Kind == kube.ConfigMap && exposed != "" && (len(projects) > 0 || undecided) {
+		b.fail("%s has a sensitive value in %s, and the ConfigMap is granted to Argo CD, whose users can read it. Use a helmbridge_secret.", r.Address, exposed)
+	}
+	b.destroyed[id] = r.after == nil
+	b.private[id] = id.Kind == kube.Secret || exposed != ""
+	// The cluster may hold other content than the state, in the places that are sensitive.
+	liveValues, _ := values.Parse(live.Data[values.TextAt(named, "key")])
+	b.markSensitive(r.Type, r.Change.BeforeSensitive, values.Tree{"values": liveValues})
+	switch {
+	case id.Name == "" || id.Namespace == "":
+		b.Notes = append(b.Notes, r.Address+" is not rendered: its name is not known until the apply.")
+	case after == nil && !shared:
+		change.After = nil
+	case after["revision"] == nil || after["revision"] == source.Unknown{} || r.before["id"] != after["id"]:
+		knowledge := b.fill(ctx, r, after, liveValues)
+		if knowledge == preview.AfterUnknown || knowledge == preview.WriteOnly {
+			removed = nil
+		}
+		if undecided {
+			knowledge = max(knowledge, preview.WithPlaceholders)
+		}
+		written := contentOf(after)
+		for key, text := range written {
+			if string(text) == publish.Withheld {
+				written[key] = live.Data[key]
+			}
+		}
+		change.After = preview.Rewritten(id, current.Data, removed, written, projects)
+		change.Knowledge = max(change.Knowledge, knowledge)
+	}
+	return nil
+}
+
+// changeOf returns the one change to an object, which begins as none.
+func (b *builder) changeOf(ctx context.Context, id kube.ID) (*preview.Change, error) {
+	if b.changes[id] != nil || id.Name == "" || id.Namespace == "" {
+		return cmp.Or(b.changes[id], &preview.Change{}), nil
+	}
+	live, err := b.Previewer.Cluster.Get(ctx, id)
+	if err != nil && !errors.Is(err, kube.ErrNotFound) {
+		return nil, err
+	}
+	b.changes[id] = &preview.Change{ID: id, Before: live, After: live}
+	return b.changes[id], nil
+}
+
+// fill puts placeholders and the content of sources into the attributes.
+func (b *builder) fill(ctx context.Context, r *resource, after, old values.Tree) preview.Knowledge {
+	knowledge := preview.Known
+	if after["values_sources"] != nil {
+		sources, changes, placeholders, err := b.sources(r, old)
+		resolved := b.Previewer.Resolve(ctx, sources, changes)
+		if err != nil || resolved == nil {
+			return preview.AfterUnknown
+		}
+		after["values"] = resolved
+		if placeholders {
+			knowledge = preview.WithPlaceholders
+		}
+	}
+	for name, replaced := range map[string]any{"key": nil, "values": old, "data": nil, "binary_data": nil} {
+		if after[name] == (source.Unknown{}) {
+			return preview.AfterUnknown
+		}
+		if preview.HasUnknown(after[name]) {
+			after[name] = preview.FillUnknown(after[name], replaced)
+			knowledge = preview.WithPlaceholders
+		}
+	}
+	mark(b.disclosure.Unknown, after, r.Change.AfterUnknown, true)
+	if given := r.config.Expressions; after != nil && cmp.Or(given["values_wo"], given["data_wo"], given["binary_data_wo"]) != nil {
+		return preview.WriteOnly
+	}
+	return knowledge
+}
+
+// contentOf returns the keys that the attributes hold.
+func contentOf(attributes values.Tree) map[string][]byte {
+	content := map[string][]byte{}
+	switch document := attributes["values"].(type) {
+	case string:
+		content[values.TextAt(attributes, "key")] = []byte(document)
+	case values.Tree:
+		content[values.TextAt(attributes, "key")], _ = values.Encode(document)
+	}
+	for _, name := range []string{"data", "binary_data"} {
+		data, _ := attributes[name].(values.Tree)
+		for key := range data {
+			content[key] = []byte(values.TextAt(data, key))
+			if decoded, err := base64.StdEncoding.DecodeString(values.TextAt(data, key)); err == nil && name == "binary_data" {
+				content[key] = decoded
+			}
+		}
+	}
+	return content
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
+)
+
+// Application is what the plan does to one.
+type Application struct {
+	Name              string    `json:"name"`
+	Status            string    `json:"status"`
+	Verdicts          []Verdict `json:"verdicts,omitempty"`
+	Notes             []string  `json:"notes,omitempty"`
+	Objects           []Object  `json:"objects,omitempty"`
+	IgnoreDifferences []Ignored `json:"ignoreDifferences,omitempty"`
+}
+
+// Verdict says what keeps the change of a published object from being deployed.
+type Verdict struct {
+	Object string        `json:"object"`
+	State  verdict.State `json:"state"`
+	Reason string        `json:"reason"`
+	Fix    string        `json:"fix,omitempty"`
+}
+
+// Object is a rendered one.
+type Object struct {
+	Action string `json:"action"`
+	diff.ID
+	Hook      bool     `json:"hook,omitempty"`
+	Fields    []Field  `json:"fields,omitempty"`
+	Generated []string `json:"generated,omitempty"`
+}
+
+// Field has no path if it is a whole object.
+type Field struct {
+	Path         string `json:"path"`
+	Before       any    `json:"before"`
+	After        any    `json:"after"`
+	RestartsPods bool   `json:"restartsPods,omitempty"`
+}
+
+// Ignored is an entry of an Application's ignoreDifferences.
+type Ignored struct {
+	diff.ID
+	Expressions []string `json:"jqPathExpressions"`
+}
+
+var (
+	statuses = map[preview.Verdict]string{
+		preview.Unchanged: string(verdict.NoEffect), preview.NotPreviewed: "not rendered", preview.Changes: "changes", preview.Breaks: "stops rendering",
+	}
+	actions = map[diff.Action]string{diff.Kept: "changed", diff.Added: "added", diff.Removed: "removed", diff.Renamed: "renamed", diff.Left: "not pruned"}
+)
+
+func newApplication(o preview.Outcome) Application {
+	app := Application{Name: o.App, Status: statuses[o.Verdict], Notes: o.Notes}
+	for _, c := range o.Objects {
+		object := Object{Action: actions[c.Action], ID: c.ID, Hook: c.Hook}
+		for _, f := range c.Changed {
+			object.Fields = append(object.Fields, Field{f.Path.String(), f.Before, f.After, f.Pods == diff.RestartsPods})
+		}
+		ignored := Ignored{ID: diff.ID{Group: c.Group, Kind: c.Kind, Name: c.Name}}
+		for _, f := range c.Generated {
+			object.Generated = append(object.Generated, f.Path.String())
+			ignored.Expressions = append(ignored.Expressions, jqPath(f.Path))
+			// The cluster keeps as data what a Secret's manifest has as stringData.
+			if rest, found := strings.CutPrefix(jqPath(f.Path), `.["stringData"]`); found && c.Kind == "Secret" {
+				ignored.Expressions = append(ignored.Expressions, `.["data"]`+rest)
+			}
+		}
+		app.Objects = append(app.Objects, object)
+		// Argo CD never compares a hook.
+		if len(c.Generated) > 0 && !c.Hook {
+			app.IgnoreDifferences = append(app.IgnoreDifferences, ignored)
+		}
+	}
+	return app
+}
+
+func jqPath(p values.Path) string {
+	expression := "."
+	for _, step := range p {
+		key, _ := json.Marshal(step.Key)
+		switch {
+		case !step.IsIndex:
+			expression += fmt.Sprintf("[%s]", key)
+		case step.Key == "":
+			expression += fmt.Sprintf("[%d]", step.Index)
+		default:
+			expression += fmt.Sprintf("[]? | select(.name == %s) | .", key)
+		}
+	}
+	return expression
+}

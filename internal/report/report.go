@@ -1,0 +1,122 @@
+// Package report tells a reviewer what a whole Terraform plan does to Applications, with each field before and after.
+//
+// A plan says which values are sensitive. A report shows only what a render without those, and without secret sources, gives too.
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
+)
+
+// Report is the result, and its JSON is documented.
+type Report struct {
+	Version      int           `json:"version"`
+	Summary      string        `json:"summary"`
+	Failures     []string      `json:"failures,omitempty"`
+	Notes        []string      `json:"notes,omitempty"`
+	Applications []Application `json:"applications,omitempty"`
+}
+
+// Run is what a report is made with.
+type Run struct {
+	Previewer *preview.Previewer
+	Watcher   *verdict.Watcher
+	Except    preview.Exceptions
+}
+
+type builder struct {
+	Run
+	*Plan
+	Report
+	changes map[kube.ID]*preview.Change
+	// destroyed objects are meant to go, and the keys in private ones must not show.
+	destroyed, private map[kube.ID]bool
+	// unnamed holds the address of each Application whose naming is sensitive.
+	unnamed map[string]string
+}
+
+// Report renders each Application that the plan concerns, with all of the plan's changes.
+func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
+	run.Previewer.Disclosure = &plan.disclosure
+	b := &builder{
+		Run: run, Plan: plan, Report: Report{Version: 1, Notes: plan.notes},
+		changes: map[kube.ID]*preview.Change{}, destroyed: map[kube.ID]bool{}, private: map[kube.ID]bool{}, unnamed: map[string]string{},
+	}
+	survey := b.Watcher.Scope.Survey(ctx, b.Watcher.Client)
+	if survey.AppsErr != nil && !errors.Is(survey.AppsErr, kube.ErrNoResource) {
+		return nil, survey.AppsErr
+	}
+	if len(survey.Apps) == 0 {
+		b.Notes = append(b.Notes, "No Application exists yet in the namespace "+survey.Namespace+". If Argo CD is elsewhere, give --argocd-namespace.")
+	}
+	if err := b.planObjects(ctx); err != nil {
+		return nil, errors.New(b.disclosure.Sensitive.Hide(err.Error()))
+	}
+	edits, outcomes := b.planApplications(ctx, survey)
+	var changes []preview.Change
+	for _, id := range slices.SortedFunc(maps.Keys(b.changes), func(x, y kube.ID) int { return cmp.Compare(x.String(), y.String()) }) {
+		if change := *b.changes[id]; change.After != change.Before {
+			changes = append(changes, change)
+		}
+	}
+	previewed := preview.Report{Outcomes: append(outcomes, b.Previewer.Together(ctx, survey, changes, edits...).Outcomes...)}
+	slices.SortFunc(previewed.Outcomes, func(x, y preview.Outcome) int { return cmp.Or(int(y.Verdict-x.Verdict), cmp.Compare(x.App, y.App)) })
+	var foreseen []verdict.Change
+	losses := map[string][]preview.Loss{}
+	for _, change := range changes {
+		// A new object that lacks the keys which the plan does not hold would seem to fail its readers.
+		if change.After != nil && (change.Before != nil || change.Knowledge <= preview.WithPlaceholders) {
+			foreseen = append(foreseen, verdict.NewChange(change.ID, change.Before, change.After))
+		}
+		for _, loss := range change.Losses(survey) {
+			losses[loss.App] = append(losses[loss.App], loss)
+		}
+	}
+	verdicts := b.Watcher.ForeseeIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes
+	for _, o := range previewed.Outcomes {
+		b.add(o, losses[o.App], verdicts)
+	}
+	b.Summary = "The plan " + previewed.Summary() + "."
+	b.Notes = slices.DeleteFunc(append(b.Notes, previewed.Assumptions()), func(note string) bool { return note == "" })
+	return &b.Report, ctx.Err()
+}
+
+func (b *builder) fail(format string, args ...any) {
+	b.Failures = append(b.Failures, fmt.Sprintf(format, args...))
+}
+
+// add decides as enforce does: a plain destroy may break an Application, but nothing else may take its values.
+func (b *builder) add(o preview.Outcome, losses []preview.Loss, verdicts []verdict.Outcome) {
+	app := newApplication(o)
+	stops := o.Stops() && !slices.ContainsFunc(losses, func(l preview.Loss) bool { return b.destroyed[l.ID] && !l.GoesOn })
+	for _, loss := range losses {
+		app.Notes = append(app.Notes, fmt.Sprintf("%s: the Application %s", loss.ID, loss.Effect))
+		stops = stops || !b.destroyed[loss.ID] && !loss.Follows
+	}
+	for i, note := range app.Notes {
+		app.Notes[i] = b.disclosure.Sensitive.Hide(note)
+	}
+	for _, v := range verdicts {
+		if v.State == verdict.Overridden && b.private[v.ID] {
+			v.Reason = "a changed value loses to a later source"
+		}
+		if v.App == o.App && v.State != verdict.Deployed {
+			app.Verdicts = append(app.Verdicts, Verdict{b.disclosure.Sensitive.Hide(v.ID.String()), v.State, b.disclosure.Sensitive.Hide(v.Cause()), v.Fix})
+		}
+	}
+	if address := b.unnamed[o.App]; address != "" {
+		app = Application{Name: address, Status: app.Status, Notes: []string{"the details are hidden, since a name or the chart is sensitive"}}
+	}
+	if stops && !b.Except.Match(o.App) {
+		b.fail("%s may stop rendering, or lose its values. To let it through, list it in preview_except or --except.", app.Name)
+	}
+	b.Applications = append(b.Applications, app)
+}
