@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -43,9 +44,9 @@ spec:
 `
 
 // previewSummary does not match if any Application could not be previewed.
-var previewSummary = regexp.MustCompile(`changes (\d+) of (\d+) Applications\n`)
+var previewSummary = regexp.MustCompile(`changes (\d+) of (\d+) Applications\.?\n`)
 
-// preview plans one change that an Application of each chart reads, against the peer's render of each chart before and after.
+// preview plans, and reports, one change that an Application of each chart reads, against the peer's render of each chart before and after.
 func (l *lab) preview(ctx context.Context) error {
 	s, err := l.chartSet(ctx, smallIndexSize)
 	if err != nil {
@@ -69,33 +70,29 @@ func (l *lab) preview(ctx context.Context) error {
 		return err
 	}
 
-	ours := &contender{name: "helmbridge, preview", rounds: l.rounds}
-	ours.run = func() (sample, error) {
-		if err := os.RemoveAll(filepath.Join(w.Home, ".cache")); err != nil {
-			return sample{}, err
-		}
-		before := s.Requests(".tgz")
-		cost, output, err := timed(w.Command(ctx, "plan"))
-		if err != nil {
-			return cost, err
-		}
-		counts := previewSummary.FindStringSubmatch(output)
-		if counts == nil || counts[2] != strconv.Itoa(len(s.archives)) || s.Requests(".tgz")-before != len(s.archives) {
-			return cost, fmt.Errorf("not each of %d charts was downloaded once and previewed:\n%s", len(s.archives), output)
-		}
-		ours.note = "  Applications that change: " + counts[1]
-		return cost, nil
+	// The report is timed from the saved plan on, with Terraform's own time to show it.
+	if _, err := w.Run(ctx, "plan", "-out", "plan"); err != nil {
+		return err
 	}
+	ours := l.previewer("helmbridge, preview", w, s, func() *exec.Cmd { return w.Command(ctx, "plan") })
+	report := l.previewer("helmbridge, report", w, s, func() *exec.Cmd {
+		terraform, _ := testenv.Terraform() // It has run already.
+		cmd := exec.CommandContext(ctx, "sh", "-c", `"$0" show -json plan | "$1" diff --plan - --format markdown`, terraform, l.installation.Binary)
+		cmd.Dir = w.Dir
+		cmd.Env = append(slices.Clone(w.Env), "KUBECONFIG="+cluster.Kubeconfig)
+		return cmd
+	})
 	peer, err := l.planner(ctx, peerTemplater, chartSet{s.Repository, slices.Concat(s.archives, s.archives)}, byURL)
 	if err != nil {
 		return err
 	}
 	peer.name += ", twice by URLs"
-	if err := race(ours, peer); err != nil {
+	if err := race(ours, report, peer); err != nil {
 		return err
 	}
-	printTimes("Preview a change that reaches "+s.String(), ours, peer)
-	printSpeed(ours, peer, 1)
+	printTimes("Preview a change that reaches "+s.String(), ours, report, peer)
+	printSpeed(ours, peer, 1.5)
+	printSpeed(report, peer, 1.5)
 
 	peak, err := watchMemory(func() error {
 		_, err := ours.run()
@@ -103,6 +100,28 @@ func (l *lab) preview(ctx context.Context) error {
 	})
 	fmt.Printf("  => peak memory %s; target under %d MB: %s\n", peak, maxMegabytes, verdict(peak.bytes() > 0 && peak.bytes() < maxMegabytes*1e6))
 	return err
+}
+
+// previewer times a command that must download each chart once, and preview each Application.
+func (l *lab) previewer(name string, w *testenv.Workspace, s chartSet, command func() *exec.Cmd) *contender {
+	c := &contender{name: name, rounds: l.rounds}
+	c.run = func() (sample, error) {
+		if err := os.RemoveAll(filepath.Join(w.Home, ".cache")); err != nil {
+			return sample{}, err
+		}
+		before := s.Requests(".tgz")
+		cost, output, err := timed(command())
+		if err != nil {
+			return cost, err
+		}
+		counts := previewSummary.FindStringSubmatch(output)
+		if counts == nil || counts[2] != strconv.Itoa(len(s.archives)) || s.Requests(".tgz")-before != len(s.archives) {
+			return cost, fmt.Errorf("not each of %d charts was downloaded once and previewed:\n%s", len(s.archives), output)
+		}
+		c.note = "  Applications that change: " + counts[1]
+		return cost, nil
+	}
+	return c
 }
 
 // previewWorkspace publishes the object, adds its consumers, and leaves a change to be planned.
