@@ -34,7 +34,7 @@ demo:
 	go run ./internal/tools/demo
 
 test:
-	$(TOOLS) terraform cluster helm helm4 kustomize provider-kubernetes
+	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm provider-kubernetes
 	$(TEST) ./...
 
 # The race detector needs a C compiler.
@@ -47,12 +47,12 @@ test-upgrade:
 	$(TEST) -tags $(TAGS) -run '^TestUpgrade' ./internal/e2e
 
 test-opentofu:
-	$(TOOLS) tofu cluster helm helm4 provider-kubernetes
+	$(TOOLS) tofu cluster helm helm4 provider-helm provider-kubernetes
 	HELMBRIDGE_TEST_TERRAFORM=tofu $(TEST) ./internal/provider ./internal/e2e
 
 # HELMBRIDGE_ARGOCD may name the binary of another version of Argo CD.
 test-argocd:
-	$(TOOLS) terraform cluster helm helm4 redis-server argocd
+	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm redis-server argocd
 	$(TEST) -tags $(TAGS) -run '^TestArgoCD' -v ./internal/e2e
 
 fuzz:

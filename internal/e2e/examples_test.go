@@ -45,6 +45,7 @@ func TestExamplesAreValid(t *testing.T) {
 			if !strings.Contains(string(testenv.Must(os.ReadFile(file))(t)), "required_providers") {
 				p.Write("versions.tf", testenv.RequiredProviders)
 			}
+			p.OK("init") // some need hashicorp/helm too
 			p.OK("validate")
 		})
 	}

@@ -71,21 +71,51 @@ func InstallServer(ctx context.Context, cluster *Cluster, dir string, o ServerOp
 			return nil, err
 		}
 	}
+	return s, s.prepare(ctx, cluster, o.Binary, &deployment)
+}
+
+// prepare gives the server the arguments, files and account of a Deployment's pod.
+func (s *Server) prepare(ctx context.Context, cluster *Cluster, binary string, deployment *appsv1.Deployment) error {
 	pod := deployment.Spec.Template.Spec
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
-	login, err := cluster.Client.CoreV1().ServiceAccounts(o.ArgoCDNamespace).CreateToken(ctx, pod.ServiceAccountName, request, metav1.CreateOptions{})
+	login, err := cluster.Client.CoreV1().ServiceAccounts(deployment.Namespace).CreateToken(ctx, pod.ServiceAccountName, request, metav1.CreateOptions{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	kubeconfig := filepath.Join(dir, "kubeconfig")
-	args, err := cluster.podArguments(ctx, o.ArgoCDNamespace, pod, dir)
+	kubeconfig := filepath.Join(s.dir, "kubeconfig")
+	args, err := cluster.podArguments(ctx, deployment.Namespace, pod, s.dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.Command = slices.Concat([]string{o.Binary}, args, []string{"--listen", address, "--kubeconfig", kubeconfig})
+	s.Command = slices.Concat([]string{binary}, args, []string{"--listen", s.Address, "--kubeconfig", kubeconfig})
 	s.PreStop = time.Duration(pod.Containers[0].Lifecycle.PreStop.Sleep.Seconds) * time.Second
 	apiServer := clientcmdapi.Cluster{Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData}
-	return s, writeKubeconfig(kubeconfig, apiServer, clientcmdapi.AuthInfo{Token: login.Status.Token})
+	return writeKubeconfig(kubeconfig, apiServer, clientcmdapi.AuthInfo{Token: login.Status.Token})
+}
+
+// RollOut does the part of the controllers and a kubelet for a Deployment of the server that is in the cluster: it runs
+// one replica on address until the test ends, and then reports the Deployment ready, which Helm waits for.
+func RollOut(t testing.TB, cluster *Cluster, deployment *appsv1.Deployment, address string) *Server {
+	t.Helper()
+	s := &Server{URL: "http://" + address, Address: address, dir: t.TempDir()}
+	s.endWith(t)
+	Check(t, s.prepare(t.Context(), cluster, SharedInstallation(t).Binary, deployment))
+	Check(t, s.Start(t.Context(), ServerReady))
+
+	sets := cluster.Client.AppsV1().ReplicaSets(deployment.Namespace)
+	spec := deployment.Spec
+	set := Must(sets.Create(t.Context(), &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: deployment.Name + "-", Labels: spec.Template.Labels,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(deployment, appsv1.SchemeGroupVersion.WithKind("Deployment"))},
+		},
+		Spec: appsv1.ReplicaSetSpec{Replicas: spec.Replicas, Selector: spec.Selector, Template: spec.Template},
+	}, metav1.CreateOptions{}))(t)
+	set.Status = appsv1.ReplicaSetStatus{ObservedGeneration: set.Generation, Replicas: *spec.Replicas, ReadyReplicas: *spec.Replicas}
+	Must(sets.UpdateStatus(t.Context(), set, metav1.UpdateOptions{}))(t)
+	deployment.Status.ObservedGeneration = deployment.Generation
+	Must(cluster.Client.AppsV1().Deployments(deployment.Namespace).UpdateStatus(t.Context(), deployment, metav1.UpdateOptions{}))(t)
+	return s
 }
 
 // Replica prepares another process of the same installation, on a port of its own and with more arguments. It is killed when the test ends.

@@ -1,0 +1,4 @@
+variable "image" {
+  description = "The server's image."
+  type        = string
+}

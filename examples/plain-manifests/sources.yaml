@@ -1,0 +1,3 @@
+sources:
+  - {repoURL: https://git.example/gitops.git, path: shop}
+  - {repoURL: http://helmbridge.argocd.svc/default/shop-manifests.git, path: .}
