@@ -23,7 +23,8 @@ archives:
   - ids: [provider]
     formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [LICENSE]
+    # With these, the quick start needs no checkout. Its folder is not taken whole, since it may hold a state.
+    files: [LICENSE, examples/server, examples/sidecar, examples/quick-start/main.tf, examples/quick-start/application.yaml]
 
 checksum:
   name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"

@@ -2,11 +2,13 @@
 #
 #   GOOS=linux GOARCH=amd64 make build
 #   docker build --platform linux/amd64 -f examples/sidecar/Dockerfile -t REGISTRY/helmbridge:TAG .
+#
+# In the unpacked zip of a Linux release, run only the second command. The binary's name ends in its version there.
 
 # The base holds CA certificates, and no shell.
 FROM gcr.io/distroless/static-debian12:nonroot
 
-COPY terraform-provider-helmbridge /usr/local/bin/helmbridge
+COPY terraform-provider-helmbridge* /usr/local/bin/helmbridge
 COPY examples/sidecar/plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
 
 # Nothing is written outside /tmp, so the root can be read-only.
