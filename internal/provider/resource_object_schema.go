@@ -57,8 +57,7 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 				MarkdownDescription: "The Argo CD projects whose Applications may read the object; `*` is all. " +
 					"With any, a change also refreshes the Applications that refer to it.",
 			},
-			"wait_for": waitForAttribute("The apply fails unless every consumer gets that far with a change. " +
-				"At the object's creation that is a warning instead, and stays pending."),
+			"wait_for": waitForAttribute("The apply fails unless every consumer gets that far with a change. A failure at the object's creation taints it."),
 
 			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "`namespace/name`."},
 			"ref": schema.ObjectAttribute{
