@@ -62,7 +62,8 @@ func (h *historyFlags) run(ctx context.Context, _ []string) (output string, warn
 	if err != nil {
 		return "", nil, fmt.Errorf("the history of %s: %w", id, err)
 	} else if len(revisions) == 0 {
-		return "", nil, fmt.Errorf("%s has no history. The server keeps one for the published objects of its values namespace, and for Secrets only with --watch-secrets", id)
+		return "", nil, fmt.Errorf("%s has no history. "+
+			"The server keeps one for the published objects of its values namespace, and for Secrets only with --watch-secrets", id)
 	}
 	var entries []historyEntry
 	var text strings.Builder
@@ -105,12 +106,16 @@ func asText(data map[string][]byte, keys []string) map[string]string {
 
 func (e historyEntry) print(w io.Writer) {
 	fmt.Fprintf(w, "\nrevision %d: %s at %s by %s\n", e.Number, e.Action, e.Time.Format(time.RFC3339), oneLine(cmp.Or(e.Writer, "an unknown writer")))
-	for _, fact := range [][]string{{"cause", e.Cause}, {"commit", e.Commit}, {"granted", strings.Join(e.Projects, ", ")}, append([]string{"changed"}, e.Changed...)} {
-		for _, value := range fact[1:] {
-			if value != "" {
-				fmt.Fprintf(w, "  %-8s %s\n", fact[0], oneLine(value))
-			}
+	fact := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(w, "  %-8s %s\n", name, oneLine(value))
 		}
+	}
+	fact("cause", e.Cause)
+	fact("commit", e.Commit)
+	fact("granted", strings.Join(e.Projects, ", "))
+	for _, changed := range e.Changed {
+		fact("changed", changed)
 	}
 	for _, key := range sets.List(sets.KeySet(e.Before).Union(sets.KeySet(e.After))) {
 		_, changes, _ := strings.Cut(string(diff.Diff(key, []byte(e.Before[key]), key, []byte(e.After[key]))), "\n")

@@ -37,7 +37,9 @@ type chaos struct {
 	// written are the tags in the order of their writes. A revert repeats one.
 	written    []int
 	serverDown bool
-	counts     map[string]int
+	// excused counts the older values that were deployed while no server ran.
+	excused int
+	counts  map[string]int
 }
 
 var chaosApps = []string{"chaos-git", "chaos-sidecar", "chaos-healing", "chaos-staging", "chaos-prod"}
@@ -78,14 +80,27 @@ func (c *chaos) run(steps int) {
 		}
 	}
 	if c.serverDown {
-		c.restartServer()
+		c.killOrStartServer()
 	}
 	c.delivered()
 	c.has(c.latest(), chaosApps...)
 	c.t.Logf("%d steps: %v", steps, c.counts)
-	for _, name := range chaosApps {
-		c.t.Logf("%s went back to an older value %d times", name, c.regressions(name))
+	c.checkOrder()
+	c.t.Logf("a workload went back to an older value %d times while no server ran", c.excused)
+}
+
+// checkOrder fails if a workload has gone back to an older value, other than between a kill of the server and its next delivery.
+func (c *chaos) checkOrder() {
+	if count := c.allRegressions(); count > c.excused {
+		c.t.Errorf("a workload went back to an older value %d times while the server ran", count-c.excused)
 	}
+}
+
+func (c *chaos) allRegressions() (count int) {
+	for _, name := range chaosApps {
+		count += c.regressions(name)
+	}
+	return count
 }
 
 // regressions counts the tags of a workload that cannot be matched, in order, with the writes.
@@ -144,7 +159,11 @@ func (c *chaos) recreate() {
 func (c *chaos) killOrStartServer() {
 	if c.serverDown {
 		c.restartServer()
+		c.delivered()
+		c.has(c.latest(), chaosApps...)
+		c.excused = c.allRegressions()
 	} else {
+		c.checkOrder()
 		c.server.Kill()
 	}
 	c.serverDown = !c.serverDown

@@ -197,7 +197,10 @@ func (s *argoScenario) plainManifests() {
 		return s.live("shop-settings").Data["DATABASE_HOST"] == "db-1.example" && s.deployment("plain") != nil && s.is("plain", "Synced")
 	})
 
-	s.quietly(s.terraform.Apply(strings.NewReplacer("db-1", "db-2", "argocd_projects", untilSynced+"\nargocd_projects").Replace(main)))
+	s.configure(`preview = "enforce"`)
+	output := s.terraform.Apply(strings.NewReplacer("db-1", "db-2", "argocd_projects", untilSynced+"\nargocd_projects").Replace(main))
+	testenv.Contains(s.t, output, "~ ConfigMap default/shop-settings: data.DATABASE_HOST")
+	lacksAll(s.t, output, "overridden")
 	testenv.Contains(s.t, s.live("shop-settings").Data["DATABASE_HOST"], "db-2.example")
 	s.terraform.Converged()
 }

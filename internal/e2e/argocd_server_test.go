@@ -184,7 +184,8 @@ func (s *argoScenario) killed() {
 				return
 			case <-time.After(200 * time.Millisecond):
 				skewed := []byte(`{"spec": {"renewTime": "2001-01-01T00:00:00.000000Z"}}`)
-				_, _ = s.Client.CoordinationV1().Leases("helm-values").Patch(s.t.Context(), argocd.ServerName, "application/merge-patch+json", skewed, metav1.PatchOptions{})
+				leases := s.Client.CoordinationV1().Leases("helm-values")
+				_, _ = leases.Patch(s.t.Context(), argocd.ServerName, "application/merge-patch+json", skewed, metav1.PatchOptions{})
 			}
 		}
 	}()

@@ -120,7 +120,8 @@ func (s *argoScenario) notRead() {
 	git := s.readingByGit("unnamed")
 	s.respec(apps[0], strings.Replace(git, "$infra0/values.yaml", "", 1))
 	s.respec(apps[1], strings.Replace(s.reading("unnamed"), "configMap: {name: 'unnamed'}", "{configMap: {name: unnamed, key: typo}, optional: true}", 1))
-	s.Submit(s.t, "", argoApplication("unnamed-key", strings.Replace(git, "valueFiles: [$infra0/values.yaml", "ignoreMissingValueFiles: true, valueFiles: [$infra0/v.yml", 1))+
+	otherKey := strings.Replace(git, "valueFiles: [$infra0/values.yaml", "ignoreMissingValueFiles: true, valueFiles: [$infra0/v.yml", 1)
+	s.Submit(s.t, "", argoApplication("unnamed-key", otherKey)+
 		argoApplication("unnamed-host", strings.Replace(git, "http://127.0.0.1"+strings.TrimPrefix(s.server.Address, "127.0.0.1"), "http://localhost"+
 			strings.TrimPrefix(s.server.Address, "127.0.0.1"), 1)))
 	s.expect(expectation{name: "unnamed", state: "not read", fails: true, atPlan: true, phrases: []string{
@@ -156,7 +157,8 @@ func (s *argoScenario) overridden() {
 	s.has("CANARY-object", "loser-object")
 	s.has("CANARY-winner", "loser-later")
 	e := expectation{name: "loser", state: "overridden", fails: true, atPlan: true, phrases: []string{
-		"tag loses to helm.parameters[0]", "tag loses to valuesSources[1]: inline", "tag loses to helm.valuesObject", "tag loses to valuesSources[1]: ConfigMap helm-values/winner",
+		"tag loses to helm.parameters[0]", "tag loses to valuesSources[1]: inline",
+		"tag loses to helm.valuesObject", "tag loses to valuesSources[1]: ConfigMap helm-values/winner",
 	}}
 	s.expect(e)
 
@@ -217,7 +219,8 @@ func (s *argoScenario) window() {
 	defer setWindows("null")
 	apps := s.begin("night")
 	setWindows(closed)
-	s.expect(expectation{name: "night", state: "blocked", fails: true, phrases: []string{`a sync window is closed: the deny window "* * * * *"`, "argocd/night-sidecar"}})
+	phrases := []string{`a sync window is closed: the deny window "* * * * *"`, "argocd/night-sidecar"}
+	s.expect(expectation{name: "night", state: "blocked", fails: true, phrases: phrases})
 	s.hasNow("first", apps...)
 	setWindows("[{kind: deny, schedule: '* * * * *', duration: 1h, applications: [other]}, {kind: allow, schedule: '* * * * *', duration: 1h, namespaces: ['*']}]")
 	s.control("night", apps...)

@@ -49,9 +49,9 @@ func (s *served) history(kubeconfig string, args ...string) (string, error) {
 	return string(output), err
 }
 
-func (s *served) update(name, manager string, edit func(*corev1.ConfigMap)) {
+func (s *served) updateInfra(manager string, edit func(*corev1.ConfigMap)) {
 	configMaps := s.cluster.Client.CoreV1().ConfigMaps(s.values)
-	live := testenv.Must(configMaps.Get(s.t.Context(), name, metav1.GetOptions{}))(s.t)
+	live := testenv.Must(configMaps.Get(s.t.Context(), "infra", metav1.GetOptions{}))(s.t)
 	edit(live)
 	testenv.Must(configMaps.Update(s.t.Context(), live, metav1.UpdateOptions{FieldManager: manager}))(s.t)
 }
@@ -109,15 +109,15 @@ func TestHistoryCreditsEachWriter(t *testing.T) {
 	tf.Apply(config("two", `data = { extra = "x" }`))
 	s.awaitRevision(kube.ConfigMap, "infra", 2, "changed|helmbridge|move\nrevision 9: forged|values.yaml: db.host")
 
-	s.update("infra", "kubectl-edit", func(c *corev1.ConfigMap) { c.Data["values.yaml"] = "db:\n  host: three\n" })
+	s.updateInfra("kubectl-edit", func(c *corev1.ConfigMap) { c.Data["values.yaml"] = "db:\n  host: three\n" })
 	s.awaitRevision(kube.ConfigMap, "infra", 3, "changed|kubectl-edit||values.yaml: db.host, values.yaml: db.port")
-	s.update("infra", "operator", func(c *corev1.ConfigMap) { c.Data["own"], c.Annotations[kube.CauseAnnotation] = "1", "failover" })
+	s.updateInfra("operator", func(c *corev1.ConfigMap) { c.Data["own"], c.Annotations[kube.CauseAnnotation] = "1", "failover" })
 	s.awaitRevision(kube.ConfigMap, "infra", 4, "changed|operator|failover|own")
-	s.update("infra", "operator", func(c *corev1.ConfigMap) { c.Data["own"] = "2" })
+	s.updateInfra("operator", func(c *corev1.ConfigMap) { c.Data["own"] = "2" })
 	s.awaitRevision(kube.ConfigMap, "infra", 5, "changed|operator||own")
-	s.update("infra", "kubectl-edit", func(c *corev1.ConfigMap) { delete(c.Data, "own") })
+	s.updateInfra("kubectl-edit", func(c *corev1.ConfigMap) { delete(c.Data, "own") })
 	s.awaitRevision(kube.ConfigMap, "infra", 6, "changed|||own")
-	s.update("infra", "kubectl-annotate", func(c *corev1.ConfigMap) { c.Annotations[argocd.ProjectsAnnotation] = "shop,blog" })
+	s.updateInfra("kubectl-annotate", func(c *corev1.ConfigMap) { c.Annotations[argocd.ProjectsAnnotation] = "shop,blog" })
 	s.awaitRevision(kube.ConfigMap, "infra", 7, "changed|kubectl-annotate||")
 
 	tf.configure(fmt.Sprintf("argocd = { namespace = %q }", s.argocd), `change_cause = "mend"`)

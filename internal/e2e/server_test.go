@@ -92,7 +92,8 @@ func TestServerTakesOverFromTheLastRelease(t *testing.T) {
 {apiVersion: coordination.k8s.io/v1, kind: Lease, spec: {holderIdentity: "", leaseDurationSeconds: 40, renewTime: "2026-01-01T00:00:00.000000Z"},
  metadata: {name: helmbridge-server, annotations: {helmbridge.io/server: '{"url":"http://helmbridge.argocd.svc","applicationNamespaces":["argocd"]}'}}}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: helmbridge-server}, data: {delivered.json: '{"argocd/git":{"digests":{"git/shop/infra":"0123456789abcdef"}}}'}}`)
+{apiVersion: v1, kind: ConfigMap, metadata: {name: helmbridge-server},
+ data: {delivered.json: '{"argocd/git":{"digests":{"git/shop/infra":"0123456789abcdef"}}}'}}`)
 	commit := s.put("infra", "1", "shop")
 	s.mergeConfigMap("infra", `metadata: {annotations: {helmbridge.io/refresh-owed: "change,blog", helmbridge.io/refresh-by: server ABCDEFGH}}`)
 	s.addApp("git", s.gitSources("infra"))

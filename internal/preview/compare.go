@@ -93,20 +93,20 @@ const (
 func (c *comparison) renderUnderEitherHelm(ctx context.Context) (oldErr, nextErr error) {
 	oldErr, nextErr = c.renderOnce(ctx)
 	ownHelm := slices.ContainsFunc(c.next.sources, func(i int) bool { return !c.next.app.Sources()[i].UsesPlugin() })
-	switch {
-	case !c.EitherHelm || c.Loader.HelmVersion != 0 || !ownHelm:
+	if !c.EitherHelm || c.Loader.HelmVersion != 0 || !ownHelm {
 		return oldErr, nextErr
-	case nextErr != nil && oldErr == nil:
-		return nil, fmt.Errorf("under Helm 4, which Argo CD runs from 3.5 on: %w", nextErr)
 	}
 	helm3 := *c
 	helm3.old = c.old.underHelm3()
 	helm3.next = c.next.underHelm3()
 	oldErr3, nextErr3 := helm3.renderOnce(ctx)
-	if nextErr3 != nil && oldErr3 == nil && c.old.app != nil {
+	switch breaks4 := nextErr != nil && oldErr == nil; {
+	case breaks4 && nextErr3 == nil:
+		return nil, fmt.Errorf("under Helm 4, which Argo CD runs from 3.5 on: %w", nextErr)
+	case breaks4:
+	case nextErr3 != nil && oldErr3 == nil && c.old.app != nil:
 		return nil, fmt.Errorf("under Helm 3, which Argo CD runs before 3.5 (set helm_version = 4 if yours is newer): %w", nextErr3)
-	}
-	if nextErr != nil && nextErr3 == nil {
+	case nextErr != nil && nextErr3 == nil:
 		*c = helm3
 		return oldErr3, nil
 	}

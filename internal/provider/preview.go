@@ -36,7 +36,8 @@ var previewAttribute = schema.StringAttribute{
 	Optional:   true,
 	Validators: []validator.String{stringvalidator.OneOf(previewOff, previewWarn, previewEnforce)},
 	MarkdownDescription: "`off`, the default, `warn` or `enforce`. A plan that changes an object or an Application renders each Application that it reaches, " +
-		"and lists the objects and fields that change. With `enforce`, one that would stop rendering, or cannot be previewed, is an error. See [Preview](guides/preview.md).",
+		"and lists the objects and fields that change. With `enforce`, one that would stop rendering, or cannot be previewed, is an error. " +
+		"See [Preview](guides/preview.md).",
 }
 
 // previews is what the previews of one run share. Terraform plans each resource again just before it applies

@@ -135,9 +135,11 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 					MarkdownDescription: "Further namespaces with Applications: names, globs such as `team-*`, or `/regular expressions/`. " +
 						"A pattern needs a ClusterRole.",
 				},
-				"values_server": flag("Expect [the server](guides/server.md), and warn if it does not answer even where no Application is seen to need it; false by default."),
-				"refresh":       flag("With false, a change waits for its `helmbridge_refresh` before the sidecar's Applications get it, and a write awaits no verdict."),
-				"preview":       previewAttribute,
+				"values_server": flag("Expect [the server](guides/server.md), and warn if it does not answer " +
+					"even where no Application is seen to need it; false by default."),
+				"refresh": flag("With false, a change waits for its `helmbridge_refresh` before the sidecar's Applications get it, " +
+					"and a write awaits no verdict."),
+				"preview": previewAttribute,
 				"preview_except": schema.ListAttribute{
 					Optional: true, ElementType: types.StringType,
 					Validators:          []validator.List{listvalidator.ValueStringsAre(checked(preview.CheckExceptPattern)...)},

@@ -169,7 +169,8 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 	diags.Append(identity.Set(ctx, m.address)...)
 
 	setFlag(ctx, diags, private, importedKey, false)
-	setFlag(ctx, diags, private, unsyncedKey, !r.await(ctx, diags, m, live.Application(), !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)))
+	valuesChanged := !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)
+	setFlag(ctx, diags, private, unsyncedKey, !r.await(ctx, diags, m, live.Application(), valuesChanged))
 }
 
 // await reports whether a written Application got as far as its configuration asks.

@@ -5,15 +5,12 @@ import (
 	"strings"
 )
 
-// runners are told by their marker, a variable. The facts say which run it is, as pairs of a word and its variable.
-var runners = []struct {
-	name, marker string
-	facts        [][2]string
-}{
-	{"HCP Terraform", "TFC_RUN_ID", [][2]string{{"run", "TFC_RUN_ID"}, {"workspace", "TFC_WORKSPACE_NAME"}, {"commit", "TFC_CONFIGURATION_VERSION_GIT_COMMIT_SHA"}}},
-	{"Atlantis", "ATLANTIS_TERRAFORM_VERSION", [][2]string{{"pull request", "PULL_NUM"}, {"workspace", "WORKSPACE"}, {"folder", "DIR"}, {"commit", "HEAD_COMMIT"}}},
-	{"GitHub Actions", "GITHUB_RUN_ID", [][2]string{{"run", "GITHUB_RUN_ID"}, {"repository", "GITHUB_REPOSITORY"}, {"workspace", "TF_WORKSPACE"}, {"commit", "GITHUB_SHA"}}},
-	{"GitLab", "GITLAB_CI", [][2]string{{"pipeline", "CI_PIPELINE_ID"}, {"project", "CI_PROJECT_PATH"}, {"workspace", "TF_WORKSPACE"}, {"commit", "CI_COMMIT_SHA"}}},
+// runners are told by their marker, a variable. Each of the facts is a word and the variable that it introduces.
+var runners = []struct{ name, marker, facts string }{
+	{"HCP Terraform", "TFC_RUN_ID", "run TFC_RUN_ID, workspace TFC_WORKSPACE_NAME, commit TFC_CONFIGURATION_VERSION_GIT_COMMIT_SHA"},
+	{"Atlantis", "ATLANTIS_TERRAFORM_VERSION", "request PULL_NUM, workspace WORKSPACE, folder DIR, commit HEAD_COMMIT"},
+	{"GitHub Actions", "GITHUB_RUN_ID", "run GITHUB_RUN_ID, repository GITHUB_REPOSITORY, workspace TF_WORKSPACE, commit GITHUB_SHA"},
+	{"GitLab", "GITLAB_CI", "pipeline CI_PIPELINE_ID, project CI_PROJECT_PATH, workspace TF_WORKSPACE, commit CI_COMMIT_SHA"},
 }
 
 // DefaultCause is what the environment says of this run, or "".
@@ -23,9 +20,9 @@ func DefaultCause() string {
 	}
 	for _, runner := range runners {
 		parts := []string{runner.name}
-		for _, fact := range runner.facts {
-			if value := os.Getenv(fact[1]); value != "" {
-				parts = append(parts, fact[0]+" "+value)
+		for fact := range strings.SplitSeq(runner.facts, ", ") {
+			if word, variable, _ := strings.Cut(fact, " "); os.Getenv(variable) != "" {
+				parts = append(parts, word+" "+os.Getenv(variable))
 			}
 		}
 		if os.Getenv(runner.marker) != "" {

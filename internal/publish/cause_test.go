@@ -1,6 +1,9 @@
 package publish
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+)
 
 func TestDefaultCause(t *testing.T) {
 	for want, env := range map[string]map[string]string{
@@ -15,9 +18,8 @@ func TestDefaultCause(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Setenv("HELMBRIDGE_CHANGE_CAUSE", "")
 			for _, runner := range runners {
-				t.Setenv(runner.marker, "")
-				for _, fact := range runner.facts {
-					t.Setenv(fact[1], "")
+				for _, variable := range regexp.MustCompile(`[A-Z_]+`).FindAllString(runner.marker+" "+runner.facts, -1) {
+					t.Setenv(variable, "")
 				}
 			}
 			for name, value := range env {

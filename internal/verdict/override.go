@@ -53,6 +53,10 @@ func (c *Change) overrides(references []argocd.Reference, merged func(index int)
 func (o Override) sameValue(other Override) bool { return o.Key == other.Key && o.Path == other.Path }
 
 func (c *Change) overridesIn(key string, r argocd.Reference, merged *values.Stack) (lost []Override) {
+	// A key that is itself a manifest or a part of a chart is no values file.
+	if r.Route == argocd.RouteGit && r.Reader == r.Source {
+		return nil
+	}
 	text := c.Object.Data[key]
 	result := merged.Tree()
 	check := func(name string, at values.Path, published any) {

@@ -114,7 +114,8 @@ func (w *Watcher) presentContent(ctx context.Context, survey *argocd.Survey, onl
 			continue
 		}
 		level := map[bool]Level{true: Warning, false: Error}[errors.Is(err, kube.ErrForbidden)]
-		unread = append(unread, Outcome{ID: id, Level: level, Verdict: Verdict{State: Unconfirmed, Reason: err.Error(), Fix: "Run this with a login that can read it."}})
+		v := Verdict{State: Unconfirmed, Reason: err.Error(), Fix: "Run this with a login that can read it."}
+		unread = append(unread, Outcome{ID: id, Level: level, Verdict: v})
 	}
 	return changes, unread
 }
@@ -128,7 +129,8 @@ func (w *Watcher) checkServerRuns(ctx context.Context, survey *argocd.Survey) []
 		}
 		if time.Since(began) > briefTime/2 {
 			reason := fmt.Sprintf("%s does not answer", survey.Server)
-			return []Outcome{{Level: Error, Verdict: Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at its pods. If it was removed for good, delete that Lease."}}}
+			v := Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at its pods. If it was removed for good, delete that Lease."}
+			return []Outcome{{Level: Error, Verdict: v}}
 		}
 	}
 	return nil

@@ -85,8 +85,9 @@ func Unreachable(app *argocd.Application, r argocd.Reference, server *argocd.Ser
 	switch {
 	case r.Misspelt && server != nil:
 		return Verdict{
-			State: NotRead, Reason: fmt.Sprintf("its repoURL %s spells the server's address otherwise than the server does, so no change is delivered to it", fetch.ShowURL(src.RepoURL)),
-			Fix: fmt.Sprintf("Write %s/%s/%s.git.", server.URL, r.Project, r.ID.Name),
+			State:  NotRead,
+			Reason: fmt.Sprintf("its repoURL %s spells the server's address otherwise than the server does, so it gets no change", fetch.ShowURL(src.RepoURL)),
+			Fix:    fmt.Sprintf("Write %s/%s/%s.git.", server.URL, r.Project, r.ID.Name),
 		}
 	case r.Route == argocd.RouteGit && r.Key == "":
 		return Verdict{

@@ -81,7 +81,8 @@ status:
 }
 
 func TestOverrides(t *testing.T) {
-	const before, after = "{db: {host: a, port: 1}, env: [{name: A, value: a}, {name: B, value: b}]}", "{db: {host: b, port: 1}, env: [{name: A, value: x}, {name: B, value: b}]}"
+	const before = "{db: {host: a, port: 1}, env: [{name: A, value: a}, {name: B, value: b}]}"
+	const after = "{db: {host: b, port: 1}, env: [{name: A, value: x}, {name: B, value: b}]}"
 	git := func(helm string) string {
 		return "sources: [{chart: a, helm: {valueFiles: [$infra/values.yaml], " + helm + "}}, {repoURL: 'http://helmbridge/default/infra.git', ref: infra}]"
 	}

@@ -192,9 +192,10 @@ func (p pass) requestRefresh(ctx context.Context, app *application) error {
 	return nil
 }
 
+//nolint:staticcheck // Each begins with a name.
 var (
-	errOtherCommit = errors.New("Argo CD still reports another commit. Check that the server's address leads to this server")                   //nolint:staticcheck // It is a name.
-	errNoEntry     = errors.New("Argo CD's Redis has no entry for the render that the sidecar has just made, so an older one may be in use. " + //nolint:staticcheck // It is a name.
+	errOtherCommit = errors.New("Argo CD still reports another commit. Check that the server's address leads to this server")
+	errNoEntry     = errors.New("Argo CD's Redis has no entry for the render that the sidecar has just made, so an older one may be in use. " +
 		"Check that --redis and --redisdb are those of the repo-server. If so, this Argo CD has keys of a form that helmbridge does not know")
 )
 

@@ -36,9 +36,9 @@ func listRenders(ctx context.Context, client *redis.Client) (map[string][]string
 	}
 	renders := map[string][]string{}
 	keys := client.Scan(ctx, 0, renderKeys, 5000).Iterator()
-	for keys.Next(ctx) {
-		name := strings.Split(keys.Val(), "|")[applicationField]
-		renders[name] = append(renders[name], keys.Val())
+	for key := range keys.Vals(ctx) {
+		name := strings.Split(key, "|")[applicationField]
+		renders[name] = append(renders[name], key)
 	}
 	if err := keys.Err(); err != nil {
 		return nil, redisError(err)

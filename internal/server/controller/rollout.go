@@ -8,14 +8,12 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
-// turn is what an ApplicationSet's RollingSync means for the delivery to one of its Applications.
+// turn is what an ApplicationSet's RollingSync means for the delivery to one of its Applications. Zero means nothing.
 type turn int
 
 const (
-	// anyTime is also the turn of every Application outside a rollout.
-	anyTime turn = iota
 	// afterEarlierSteps is for one whose earlier steps have not all rendered. The rollout would take those for finished.
-	afterEarlierSteps
+	afterEarlierSteps turn = iota + 1
 	// afterItsSync is for one that is about to sync an earlier change. Only its cached render keeps the new one from it.
 	afterItsSync
 	// inRollout is for one that has rendered, and that the rollout has yet to sync.
