@@ -43,7 +43,8 @@ func (s *argoScenario) ownChart() {
 		`logLevel = "debug", tls = { generate = true }, service = { enabled = true }, settings = { enabled = false }`)
 }
 
-func (s *argoScenario) realCharts() {
+// tenRealCharts returns their folders, with their dependencies in place.
+func (s *argoScenario) tenRealCharts() []string {
 	if os.Getenv(realcharts.Env) == "" {
 		s.t.Skip("set " + realcharts.Env + " to the folders of the public charts")
 	}
@@ -61,7 +62,11 @@ func (s *argoScenario) realCharts() {
 		staged = append(staged, filepath.Join(s.t.TempDir(), name))
 		testenv.Check(s.t, all.Stage(all[i], staged[len(staged)-1]))
 	}
-	s.predictsChanges("real", staged,
+	return staged
+}
+
+func (s *argoScenario) realCharts() {
+	s.predictsChanges("real", s.tenRealCharts(),
 		`podAnnotations = { team = "a" }, networkPolicy = { enabled = false }`,
 		`podAnnotations = { team = "b" }, networkPolicy = { enabled = false }, pdb = { create = false }, service = { annotations = { team = "b" } },
 		 podDisruptionBudget = { maxUnavailable = 1 }`)

@@ -5,8 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +22,6 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/report"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/realcharts"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -47,23 +44,7 @@ func (s *argoScenario) reportOfOwnChart() {
 }
 
 func (s *argoScenario) reportOfRealCharts() {
-	if os.Getenv(realcharts.Env) == "" {
-		s.t.Skip("set " + realcharts.Env + " to the folders of the public charts")
-	}
-	all := testenv.Must(realcharts.Find())(s.t)
-	var staged []string
-	for _, name := range []string{
-		"alertmanager", "kube-state-metrics", "memcached", "nginx", "prometheus-blackbox-exporter",
-		"prometheus-nats-exporter", "prometheus-node-exporter", "prometheus-redis-exporter", "prometheus-statsd-exporter", "tempo",
-	} {
-		i := slices.IndexFunc(all, func(dir string) bool { return filepath.Base(dir) == name })
-		if i < 0 {
-			s.t.Fatalf("%s has no chart %s", realcharts.Env, name)
-		}
-		staged = append(staged, filepath.Join(s.t.TempDir(), name))
-		testenv.Check(s.t, all.Stage(all[i], staged[len(staged)-1]))
-	}
-	s.reportEqualsDeployment("real", staged,
+	s.reportEqualsDeployment("real", s.tenRealCharts(),
 		`podAnnotations = { team = "a" }, networkPolicy = { enabled = false }, extraEnvVars = [{ name = "A", value = "1" }]`,
 		`podAnnotations = { team = "b" }, networkPolicy = { enabled = false }, extraEnvVars = [{ name = "B", value = "2" }, { name = "A", value = "3" }],
 		 pdb = { create = false }, service = { annotations = { team = "b" } }, podDisruptionBudget = { maxUnavailable = 1 },
