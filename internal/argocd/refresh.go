@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
@@ -62,6 +64,13 @@ func (s *OperationState) renamePatch() kube.PatchOperation {
 	default:
 		return kube.PatchOperation{Op: "add", Path: result + "/source/name", Value: outdatedMark}
 	}
+}
+
+// Touch gives the Application a new version, by a field that Argo CD no longer uses. The controller writes the answer to its own
+// patch into its cache, and so can hide a patch that came just after (writeBackToInformer in controller/appcontroller.go, 3.5).
+func (a *Application) Touch(ctx context.Context, client *kube.Client) error {
+	_, err := a.patch(ctx, client, kube.PatchOperation{Op: "add", Path: "/status/observedAt", Value: metav1.Now()})
+	return err
 }
 
 // patch changes this very version of the Application, and returns the next. It fails with kube.ErrConflict if somebody else was first.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
@@ -89,6 +90,9 @@ func (s *argoScenario) nativeSources() {
 
 	s.terraform.Apply(publishedValues("mirror", `fromTerraform = "yes"`))
 	sources := fmt.Sprintf(mirroredSources, git.URL, remote.URL, s.server.Repository("default", "mirror"), registry.URL)
+	if s.Before34() {
+		sources = strings.Replace(sources, "**/*.yaml", "b.yaml", 1)
+	}
 	s.Submit(s.t, "", argoApplication("mirror", "\n  project: default\n  destination: {server: 'https://kubernetes.default.svc', namespace: default}\n"+
 		"  syncPolicy: "+prunesInBackground+"\n  "+sources))
 	s.await("mirror", "is Synced", func() bool { return s.is("mirror", "Synced") })

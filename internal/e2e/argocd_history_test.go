@@ -34,7 +34,7 @@ func (s *argoScenario) rollBackInArgoCD() {
 		entry, _ := entries[i].(map[string]any)
 		// This is the operation that Argo CD's API makes of a rollback.
 		sync := map[string]any{"revisions": entry["revisions"], "sources": entry["sources"], "syncStrategy": map[string]any{"apply": map[string]any{}}}
-		s.apps.Merge("past", fmt.Sprintf("operation: {sync: %s}", testenv.Must(json.Marshal(sync))(s.t)))
+		s.syncByHand("past", string(testenv.Must(json.Marshal(sync))(s.t)))
 		s.await("past", fmt.Sprint("is back at ", i), func() bool { return s.live("past").Data["tag"] == fmt.Sprint(i) && s.is("past", "OutOfSync") })
 		revisions, _ := entry["revisions"].([]any)
 		testenv.Contains(s.t, testenv.Must(s.helmbridge("history", "configmap/past"))(s.t), fmt.Sprint("commit ", revisions[1]))

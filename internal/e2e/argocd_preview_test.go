@@ -39,8 +39,12 @@ func TestArgoCDPreview(t *testing.T) {
 
 func (s *argoScenario) ownChart() {
 	s.predictsChanges("own", []string{previewChart},
-		`logLevel = "info", tls = { generate = true }`,
-		`logLevel = "debug", tls = { generate = true }, service = { enabled = true }, settings = { enabled = false }`)
+		`logLevel = "info", `+s.generatedCertificate(),
+		`logLevel = "debug", service = { enabled = true }, settings = { enabled = false }, `+s.generatedCertificate())
+}
+
+func (s *argoScenario) generatedCertificate() string {
+	return fmt.Sprintf("tls = { generate = %t }", !s.Before34())
 }
 
 // tenRealCharts returns their folders, with their dependencies in place.

@@ -39,8 +39,8 @@ func TestArgoCDReport(t *testing.T) {
 
 func (s *argoScenario) reportOfOwnChart() {
 	s.reportEqualsDeployment("own", []string{previewChart},
-		`logLevel = "info", tls = { generate = true }`,
-		`logLevel = "debug", replicaCount = 2, tls = { generate = true }, service = { enabled = true }, settings = { enabled = false }`)
+		`logLevel = "info", `+s.generatedCertificate(),
+		`logLevel = "debug", replicaCount = 2, service = { enabled = true }, settings = { enabled = false }, `+s.generatedCertificate())
 }
 
 func (s *argoScenario) reportOfRealCharts() {
@@ -207,6 +207,9 @@ spec:
 
 // keepsGeneratedFields pastes what the report prints into the Applications, beside others that go without it.
 func (s *argoScenario) keepsGeneratedFields() {
+	if s.Before34() {
+		s.t.Skip("the Applications without the entry would stay OutOfSync")
+	}
 	dir := testenv.WriteFiles(s.t, s.t.TempDir(), map[string]string{
 		"Chart.yaml": "{apiVersion: v2, name: generating, version: 1.0.0}", "templates/all.yaml": generatingTemplate,
 	})

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	corev1 "k8s.io/api/core/v1"
@@ -235,6 +236,17 @@ const (
 func (s *argoScenario) edit(name, values string) {
 	s.t.Helper()
 	putConfigMap(s.t, s.Cluster, "helm-values", name, values, "default")
+}
+
+// syncByHand keeps touching the Application until the sync begins, since Argo CD can overlook a patch that closely follows its own.
+func (s *argoScenario) syncByHand(name, sync string) {
+	s.t.Helper()
+	s.apps.Merge(name, "operation: {sync: "+sync+"}")
+	s.await(name, "begins its sync", func() bool {
+		s.apps.Merge(name, fmt.Sprintf("status: {observedAt: %q}", time.Now().UTC().Format(time.RFC3339)))
+		app := s.apps.Get(name)
+		return testenv.Field(app, "operation") == nil || testenv.Field(app, "status.operationState.phase") == "Running"
+	})
 }
 
 func (s *argoScenario) syncs(app string) int64 {

@@ -75,6 +75,9 @@ func TestArgoCDShapes(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(shapes)) {
 		t.Run(name, func(t *testing.T) {
 			s := &argoScenario{argoCD: argo, t: t, apps: argo.Applications(t, "argocd")}
+			if name == "two-revisions" && argo.Before34() {
+				t.Skip("this Argo CD refuses what later ones read at the first ref's revision")
+			}
 			s.agreesOnShape(name, filepath.Join(checkout, name+".yaml"))
 		})
 	}

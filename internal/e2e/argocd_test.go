@@ -83,7 +83,7 @@ func (s *argoScenario) refresh() {
 	s.Submit(s.t, "", strings.Join(slices.Collect(maps.Values(manifests)), ""))
 	for _, name := range manual {
 		s.await(name, "is compared", func() bool { return s.is(name, "OutOfSync") })
-		s.apps.Merge(name, "operation: {sync: {}}")
+		s.syncByHand(name, "{}")
 	}
 	for _, name := range slices.Concat(automated, manual) {
 		s.deployed(name, "1")

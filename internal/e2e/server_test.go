@@ -102,6 +102,21 @@ func TestServerTakesOverFromTheLastRelease(t *testing.T) {
 	awaitRefresh(t, s.apps, "git")
 }
 
+func TestServerTouchesAnApplicationThatOverlooksItsPatch(t *testing.T) {
+	s := startServed(t, "settle: 0s")
+	s.put("infra", "1", "shop")
+	s.addApp("git", s.gitSources("infra"))
+	s.apps.Merge("git", "status: {sync: {status: Synced}}")
+	s.put("infra", "2", "shop")
+	testenv.Eventually(t, "it is touched", func() bool {
+		// Until the server's patch, the Application keeps changing.
+		if s.apps.Get("git").GetAnnotations()[testenv.RefreshAnnotation] == "" {
+			s.apps.Merge("git", "metadata: {labels: {a: "+testenv.RandomName()+"}}")
+		}
+		return testenv.Field(s.apps.Get("git"), "status.observedAt") != nil
+	})
+}
+
 func TestServerSaysWhatItMayNotWatch(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.SharedCluster(t)

@@ -125,6 +125,10 @@ func (a *ArgoCD) linkPrograms(ctx context.Context, helmbridge string) error {
 		os.WriteFile(filepath.Join(a.dir, "git-verify-wrapper.sh"), []byte(verify), 0o700))
 }
 
+// Before34 reports whether it lacks globs in valueFiles, and renders a source with a ref once more for its sync.
+// What a chart generates then leaves the Application OutOfSync (getRefTargetRevisionMappingForCacheKey in reposerver/cache/cache.go).
+func (a *ArgoCD) Before34() bool { return !a.Version.AtLeast(version.MajorMinor(3, 4)) }
+
 // HelmVersion is that of Argo CD's own Helm source.
 func (a *ArgoCD) HelmVersion() int {
 	if a.Version.AtLeast(version.MajorMinor(3, 5)) {

@@ -32,6 +32,8 @@ type observed struct {
 	references []argocd.Reference
 	// readOthers is set at the start, if its history shows that the sidecar has read other objects for it.
 	readOthers bool
+	// seenAt is when it came. touchAt is set if it is a patch of ours that Argo CD may have overlooked.
+	seenAt, touchAt time.Time
 }
 
 // application is an Application, and how far its delivery has got. None of that is stored but awaited and failure.
@@ -104,7 +106,7 @@ func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed 
 	// A field of the wrong type is left empty, and Argo CD refuses such an Application itself.
 	app := &argocd.Application{}
 	_ = json.Unmarshal(raw, app)
-	summary := observed{Application: app, references: c.references(app)}
+	summary := observed{Application: app, references: c.references(app), seenAt: time.Now()}
 	if !c.started.Load() {
 		var past struct {
 			Status struct{ History []argocd.Sources }
@@ -155,6 +157,9 @@ func (c *controller) putApplication(latest observed) {
 	// A render that mended an error while our refresh still waited may have begun before the change.
 	case app.requested != nil && app.requested.RenderError() != nil && !latest.Idle() && latest.RenderError() == nil:
 		app.cleared = nil
+	}
+	if app.Application != nil && app.ResourceVersion == latest.ResourceVersion {
+		latest.touchAt = app.touchAt
 	}
 	previous := app.references
 	c.index(app, latest)

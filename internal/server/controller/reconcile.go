@@ -21,6 +21,9 @@ const (
 	// The pauses between attempts double up to these limits: after a failure of ours, and while an Application shows an error.
 	maxFailurePause = 30 * time.Second
 	maxErrorPause   = 5 * time.Minute
+	// A patch within closeBehind of another may be overlooked. If nothing has happened after touchPause, the Application is touched.
+	closeBehind = 2 * time.Second
+	touchPause  = 10 * time.Second
 )
 
 // action is the one thing that an Application needs next.
@@ -37,6 +40,7 @@ const (
 	checkAnswer
 	tryAgainLater
 	syncForHooks
+	touch
 )
 
 // pass is one look at all the active Applications.
@@ -81,6 +85,10 @@ func (c *controller) reconcileAll(ctx context.Context) {
 func (p pass) nextAction(app *application, t turn) action {
 	switch {
 	case app.gone || p.now.Before(app.notBefore):
+		return waitLonger
+	case !app.touchAt.IsZero() && p.now.After(app.touchAt):
+		return touch
+	case app.need == nothing && !app.touchAt.IsZero():
 		return waitLonger
 	case app.need == nothing:
 		return p.nextActionWithoutChange(app, t)
@@ -153,6 +161,9 @@ func (p pass) reconcile(ctx context.Context, app *application, next action) erro
 		return p.checkAnswer(app)
 	case syncForHooks:
 		return p.syncForHooks(ctx, app)
+	case touch:
+		app.touchAt = time.Time{}
+		return app.Touch(ctx, p.Cluster)
 	default:
 		app.need = newCommit
 		if app.MarkedWhileManual() {
@@ -170,6 +181,9 @@ func (p pass) reconcile(ctx context.Context, app *application, next action) erro
 func (a *application) patched(latest *argocd.Application, err error) error {
 	if err == nil {
 		a.Application = latest
+	}
+	if err == nil && a.Reconciled() && time.Since(a.seenAt) < closeBehind {
+		a.touchAt = time.Now().Add(touchPause)
 	}
 	return err
 }
