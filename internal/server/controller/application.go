@@ -101,7 +101,6 @@ func (c *controller) references(app *argocd.Application) []argocd.Reference {
 	})
 }
 
-// summarizeApplication drops what the controller does not read, which is most of an Application.
 func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed {
 	// A field of the wrong type is left empty, and Argo CD refuses such an Application itself.
 	app := &argocd.Application{}
@@ -119,6 +118,12 @@ func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed 
 			return readsLess(c.references(&earlier), summary.references)
 		})
 	}
+	dropUnread(app)
+	return summary
+}
+
+// dropUnread frees what the controller does not read, which is most of an Application.
+func dropUnread(app *argocd.Application) {
 	app.ManagedFields = nil
 	if app.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
 		app.Annotations[corev1.LastAppliedConfigAnnotation] = ""
@@ -135,7 +140,6 @@ func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed 
 	if last := app.Status.OperationState; last != nil && last.SyncResult != nil {
 		last.SyncResult.Resources = nil
 	}
-	return summary
 }
 
 func (c *controller) putApplication(latest observed) {

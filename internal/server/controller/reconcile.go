@@ -180,6 +180,7 @@ func (p pass) reconcile(ctx context.Context, app *application, next action) erro
 // patched takes the answer to a patch, so that the next pass does not act on the version before it.
 func (a *application) patched(latest *argocd.Application, err error) error {
 	if err == nil {
+		dropUnread(latest)
 		a.Application = latest
 	}
 	if err == nil && a.Reconciled() && time.Since(a.seenAt) < closeBehind {
