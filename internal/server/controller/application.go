@@ -140,6 +140,9 @@ func dropUnread(app *argocd.Application) {
 	if last := app.Status.OperationState; last != nil && last.SyncResult != nil {
 		last.SyncResult.Resources = nil
 	}
+	if app.LastSyncedSpec() {
+		app.Status.OperationState.SyncResult.Sources = current
+	}
 }
 
 func (c *controller) putApplication(latest observed) {
