@@ -111,7 +111,7 @@ func (r *Revision) write(ctx context.Context, client *kube.Client, namespace str
 	stored.Data.Raw, _ = json.Marshal(storedData{packed.Bytes()})
 	typed, err := client.Typed()
 	if err == nil {
-		_, err = typed.AppsV1().ControllerRevisions(namespace).Create(ctx, stored, metav1.CreateOptions{})
+		_, err = typed.ControllerRevisions(namespace).Create(ctx, stored, metav1.CreateOptions{})
 	}
 	return err
 }

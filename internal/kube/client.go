@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
+	appsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 )
 
@@ -52,7 +54,7 @@ func Unavailable(err error) *Client { return &Client{unavailable: err} }
 // connection holds the clients of one cluster, which share a transport.
 type connection struct {
 	api   *discovery.DiscoveryClient
-	typed func() (*kubernetes.Clientset, error)
+	typed Typed
 	// watches bypasses the retrier, which would wait for the end of the body.
 	watches dynamic.Interface
 }
@@ -92,17 +94,29 @@ func newConnection(config *rest.Config, timeout time.Duration) (*connection, err
 	config.Timeout = (maxTimeouts+1)*timeout + maxAttempts*maxPause
 	retrying := &http.Client{Transport: &retrier{transport, timeout}}
 	api, err := discovery.NewDiscoveryClientForConfigAndClient(config, retrying)
-	typed := sync.OnceValues(func() (*kubernetes.Clientset, error) { return kubernetes.NewForConfigAndClient(config, retrying) })
-	return &connection{api, typed, watches}, err
-}
-
-// Typed is for the server's own objects: its Lease, Events and the history.
-func (c *Client) Typed() (*kubernetes.Clientset, error) {
-	conn, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
-	return conn.typed()
+	apps, appsErr := appsv1.NewForConfigAndClient(config, retrying)
+	leases, leasesErr := coordinationv1.NewForConfigAndClient(config, retrying)
+	core, coreErr := corev1.NewForConfigAndClient(config, retrying)
+	return &connection{api, Typed{apps, leases, core}, watches}, errors.Join(appsErr, leasesErr, coreErr)
+}
+
+// Typed is for the server's own objects. A whole clientset would add megabytes to the binary.
+type Typed struct {
+	appsv1.ControllerRevisionsGetter
+	coordinationv1.LeasesGetter
+	corev1.EventsGetter
+}
+
+// Typed connects, and makes no request.
+func (c *Client) Typed() (Typed, error) {
+	conn, err := c.connect()
+	if err != nil {
+		return Typed{}, err
+	}
+	return conn.typed, nil
 }
 
 // Target is a collection or, with a Name, one object. An empty Namespace means all, or none.

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
@@ -28,7 +27,7 @@ func (s *server) keepHistory(ctx context.Context, event history.EventFunc) {
 }
 
 // newEvents writes Events in the background until ctx ends. The warnings on one object are merged and slowed down, as usual, but each change gets its own.
-func newEvents(ctx context.Context, typed kubernetes.Interface) history.EventFunc {
+func newEvents(ctx context.Context, typed kube.Typed) history.EventFunc {
 	group := func(e *corev1.Event) string {
 		if e.Type == corev1.EventTypeNormal {
 			return string(e.InvolvedObject.UID) + e.Message
@@ -39,7 +38,7 @@ func newEvents(ctx context.Context, typed kubernetes.Interface) history.EventFun
 		SpamKeyFunc: group,
 		KeyFunc:     func(e *corev1.Event) (string, string) { return group(e), e.Message },
 	}))
-	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: typed.CoreV1().Events("")})
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: typed.Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "helmbridge"})
 	return func(id kube.ID, uid, eventType, reason, message string) {
 		object := &corev1.ObjectReference{APIVersion: "v1", Kind: string(id.Kind), Namespace: id.Namespace, Name: id.Name, UID: types.UID(uid)}

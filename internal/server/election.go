@@ -10,23 +10,23 @@ import (
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/controller"
 )
 
 // standForElection delivers whenever this replica is the elected one, until ctx ends. A replica times the
 // Lease from when it saw it change, on its own clock. After a clean stop another takes over at once.
-func (s *server) standForElection(ctx context.Context, typed kubernetes.Interface) {
+func (s *server) standForElection(ctx context.Context, typed kube.Typed) {
 	host, _ := os.Hostname()
 	var term sync.Mutex
 	election := leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: argocd.ServerName},
-			Client:     typed.CoordinationV1(),
+			Client:     typed,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 		},
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second, ReleaseOnCancel: true,
@@ -43,7 +43,7 @@ func (s *server) standForElection(ctx context.Context, typed kubernetes.Interfac
 }
 
 // deliver runs the controller for one term, and keeps the Lease saying what this server covers and what is wrong with it.
-func (s *server) deliver(ctx context.Context, typed kubernetes.Interface) {
+func (s *server) deliver(ctx context.Context, typed kube.Typed) {
 	self := argocd.Server{
 		URL: s.url(), GitProjects: s.GitProjects, ApplicationNamespaces: append([]string{s.ArgoCDNamespace}, s.ApplicationNamespaces...),
 		WatchSecrets: s.WatchSecrets, Redis: s.redis != nil, Settle: s.Settle, Version: s.Version, ValuesNamespace: s.ValuesNamespace,
