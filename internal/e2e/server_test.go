@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
@@ -104,17 +105,15 @@ func TestServerTakesOverFromTheLastRelease(t *testing.T) {
 
 func TestServerTouchesAnApplicationThatOverlooksItsPatch(t *testing.T) {
 	s := startServed(t, "settle: 0s")
-	s.put("infra", "1", "shop")
-	s.addApp("git", s.gitSources("infra"))
-	s.apps.Merge("git", "status: {sync: {status: Synced}}")
-	s.put("infra", "2", "shop")
-	testenv.Eventually(t, "it is touched", func() bool {
-		// Until the server's patch, the Application keeps changing.
-		if s.apps.Get("git").GetAnnotations()[testenv.RefreshAnnotation] == "" {
-			s.apps.Merge("git", "metadata: {labels: {a: "+testenv.RandomName()+"}}")
-		}
-		return testenv.Field(s.apps.Get("git"), "status.observedAt") != nil
+	// The Application keeps changing until the server's patch, and never after it.
+	s.apps.Control(func(app *unstructured.Unstructured) bool {
+		app.SetLabels(map[string]string{"changed": testenv.RandomName()})
+		return app.GetAnnotations()[testenv.RefreshAnnotation] == ""
 	})
+	s.cluster.Submit(t, s.argocd, fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: git},
+ spec: {project: shop, %s}, status: {sync: {status: Synced}}}`, s.gitSources("infra")))
+	s.put("infra", "1", "shop")
+	testenv.Eventually(t, "it is touched", func() bool { return testenv.Field(s.apps.Get("git"), "status.observedAt") != nil })
 }
 
 func TestServerSaysWhatItMayNotWatch(t *testing.T) {
