@@ -3,12 +3,13 @@ package argocd
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // The values of a sync status and of a health status that we act on.
@@ -129,29 +130,14 @@ func (a *Application) hasSources(recorded Sources) bool {
 
 // withoutNulls gives a source as a status holds it. The controller writes that by a merge patch, which drops the nulls of valuesObject.
 func withoutNulls(src Source) Source {
-	var tree any
+	var tree values.Tree
 	if src.Helm == nil || json.Unmarshal(src.Helm.ValuesObject, &tree) != nil {
 		return src
 	}
-	deleteNulls(tree)
 	helm := *src.Helm
-	helm.ValuesObject, _ = json.Marshal(tree)
+	helm.ValuesObject, _ = json.Marshal(values.WithoutNulls(tree))
 	src.Helm = &helm
 	return src
-}
-
-func deleteNulls(tree any) {
-	switch tree := tree.(type) {
-	case map[string]any:
-		maps.DeleteFunc(tree, func(_ string, value any) bool { return value == nil })
-		for _, value := range tree {
-			deleteNulls(value)
-		}
-	case []any:
-		for _, item := range tree {
-			deleteNulls(item)
-		}
-	}
 }
 
 // syncedOtherRevision reports whether the last sync was of other revisions than the last comparison found.

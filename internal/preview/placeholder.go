@@ -14,45 +14,21 @@ const Placeholder = "known-after-apply"
 // FillUnknown copies v with a placeholder for each source.Unknown. Where old has a value at that place, the placeholder
 // is another value of its type, so that the chart accepts it and the fields that depend on it show as changed.
 func FillUnknown(v, old any) any {
-	switch v := v.(type) {
-	case source.Unknown:
-		return otherThan(old)
-	case values.Tree:
-		filled := values.Tree{}
-		for key, item := range v {
-			filled[key] = FillUnknown(item, values.At(old, values.Path{values.Key(key)}))
+	return values.Map(v, func(p values.Path, item any) any {
+		if item == (source.Unknown{}) {
+			return values.Map(values.At(old, p), otherThan)
 		}
-		return filled
-	case []any:
-		filled := make([]any, len(v))
-		for i, item := range v {
-			filled[i] = FillUnknown(item, values.At(old, values.Path{values.Index(i)}))
-		}
-		return filled
-	default:
-		return v
-	}
+		return item
+	})
 }
 
-func otherThan(old any) any {
+func otherThan(_ values.Path, old any) any {
 	switch old := old.(type) {
 	case bool:
 		return !old
 	case json.Number:
 		number, _ := old.Float64()
 		return json.Number(strconv.FormatFloat(number+1, 'f', -1, 64))
-	case values.Tree:
-		other := values.Tree{}
-		for key, item := range old {
-			other[key] = otherThan(item)
-		}
-		return other
-	case []any:
-		other := make([]any, len(old))
-		for i, item := range old {
-			other[i] = otherThan(item)
-		}
-		return other
 	default:
 		return Placeholder
 	}

@@ -50,7 +50,9 @@ func (c *comparison) newRedactor() *redactor {
 			if helm := sides[0].app.Sources()[sides[0].sources[i]].Helm; helm != nil {
 				s.secretParameters = slices.ContainsFunc(helm.Parameters, func(p argocd.HelmParameter) bool { return r.isMarked("", p.Value) })
 			}
-			s.masked, _ = r.mask(s, "", nil, s.tree, treeOf(sides[1], i)).(values.Tree)
+			other := treeOf(sides[1], i)
+			r.notePrivateKeys(s, other)
+			s.masked = values.Map(s.tree, func(p values.Path, v any) any { return r.mask(s, p, v, values.At(other, p)) })
 			s.Options.ExtraManifests = slices.DeleteFunc(slices.Clone(s.Options.ExtraManifests), func(text string) bool { return r.isMarked("", text) })
 			s.Options.Patches = slices.DeleteFunc(slices.Clone(s.Options.Patches), func(p patch.Patch) bool { return r.isMarked("", p.Text) })
 			r.sources = append(r.sources, s)
@@ -64,7 +66,10 @@ func (c *comparison) newRedactor() *redactor {
 		maps.DeleteFunc(r.privateKeys, func(key string, _ bool) bool { return !unknown[key] })
 	}
 	for _, s := range r.sources {
-		r.dropPrivateKeys(s.masked)
+		s.masked = values.Without(s.masked, func(key string, _ any) bool {
+			_, private := r.privateKeys[key]
+			return private
+		})
 	}
 	return r
 }
@@ -82,33 +87,28 @@ func (r *redactor) addPublic(in *render.Input, withFiles bool) {
 	}
 }
 
-// mask copies v, the value at p, with a placeholder for each private string and number. other is the other side's value there.
-func (r *redactor) mask(s *maskedSource, lastKey string, p values.Path, v, other any) any {
-	switch v := v.(type) {
-	case values.Tree:
-		masked := values.Tree{}
-		others, _ := other.(values.Tree)
-		for key, item := range v {
-			below := append(p, values.Key(key))
-			secret := s.isSecret(below) || r.Disclosure != nil && r.Disclosure.Sensitive.holdsKey(key)
-			if _, shared := others[key]; secret || !shared && r.Disclosure == nil {
-				r.privateKeys[key] = r.privateKeys[key] || secret
-			}
-			masked[key] = r.mask(s, key, below, item, others[key])
+// notePrivateKeys takes the values of the other side.
+func (r *redactor) notePrivateKeys(s *maskedSource, other values.Tree) {
+	values.Walk(s.tree, func(p values.Path, _ any) {
+		if len(p) == 0 || p[len(p)-1].IsIndex {
+			return
 		}
-		return masked
-	case []any:
-		masked := make([]any, len(v))
-		for i, item := range v {
-			masked[i] = r.mask(s, lastKey, append(p, values.Index(i)), item, values.At(other, values.Path{values.Index(i)}))
+		key := p.LastKey()
+		secret := s.isSecret(p) || r.Disclosure != nil && r.Disclosure.Sensitive.holdsKey(key)
+		if secret || r.Disclosure == nil && !values.Has(other, p) {
+			r.privateKeys[key] = r.privateKeys[key] || secret
 		}
-		return masked
-	case nil:
+	})
+}
+
+// mask gives a placeholder for v, the value at p, if it is private. other is the other side's value there.
+func (r *redactor) mask(s *maskedSource, p values.Path, v, other any) any {
+	if v == nil {
 		return nil
 	}
 	flag, isFlag := v.(bool)
 	r.secret = r.secret || s.isSecret(p)
-	switch private := s.isSecret(p) || r.isMarked(lastKey, v) || r.Disclosure == nil && other != v; {
+	switch private := s.isSecret(p) || r.isMarked(p.LastKey(), v) || r.Disclosure == nil && other != v; {
 	case !private || v == "" || isFlag && r.Disclosure == nil:
 		return v
 	case isFlag:
@@ -134,20 +134,6 @@ func (r *redactor) isMarked(key string, v any) bool {
 func (s *maskedSource) isSecret(p values.Path) bool {
 	origin := s.Values.OriginOf(p)
 	return origin.Secret || s.secretParameters && strings.HasPrefix(origin.Name, "helm.parameters")
-}
-
-func (r *redactor) dropPrivateKeys(v any) {
-	tree, _ := v.(values.Tree)
-	for key, item := range tree {
-		if _, private := r.privateKeys[key]; private {
-			delete(tree, key)
-		}
-		r.dropPrivateKeys(item)
-	}
-	list, _ := v.([]any)
-	for _, item := range list {
-		r.dropPrivateKeys(item)
-	}
 }
 
 // These match our own words in a note. They hold no key, and hiding one of them would give away the key that equals it.

@@ -34,7 +34,15 @@ func (c *comparison) renderAgain(ctx context.Context) (err error) {
 func (c *comparison) differOnlyByValues() bool {
 	var pairs []string
 	for i := range c.next.inputs {
-		pairs = replacements(pairs, treeOf(c.old, i), treeOf(c.next, i))
+		nextValues := treeOf(c.next, i)
+		values.Walk(treeOf(c.old, i), func(p values.Path, old any) {
+			switch next := values.At(nextValues, p); old.(type) {
+			case string, json.Number:
+				if old != "" && old != next {
+					pairs = append(pairs, fmt.Sprint(old), fmt.Sprint(next))
+				}
+			}
+		})
 	}
 	replacer := strings.NewReplacer(pairs...)
 	return slices.EqualFunc(c.renders.Old, c.renders.New, func(old, next string) bool {
@@ -42,25 +50,6 @@ func (c *comparison) differOnlyByValues() bool {
 			return old == next || replacer.Replace(old) == next
 		})
 	})
-}
-
-// replacements appends the old and the new text of each string and number that changes.
-func replacements(pairs []string, old, next any) []string {
-	switch old := old.(type) {
-	case values.Tree:
-		for key, item := range old {
-			pairs = replacements(pairs, item, values.At(next, values.Path{values.Key(key)}))
-		}
-	case []any:
-		for i, item := range old {
-			pairs = replacements(pairs, item, values.At(next, values.Path{values.Index(i)}))
-		}
-	case string, json.Number:
-		if old != "" && old != next {
-			pairs = append(pairs, fmt.Sprint(old), fmt.Sprint(next))
-		}
-	}
-	return pairs
 }
 
 // certificateCall matches a function that generates an RSA key of its own, where it begins a pipeline.

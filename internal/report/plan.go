@@ -165,10 +165,7 @@ func eachMarked(marks any, visit func(values.Path)) {
 
 // mark adds what marks picks from attributes.
 func mark(into preview.Marked, attributes values.Tree, marks any, short bool) {
-	eachMarked(marks, func(p values.Path) {
-		keys := slices.DeleteFunc(slices.Clone(p), func(step values.Step) bool { return step.IsIndex })
-		into.Add(keys[len(keys)-1].Key, values.At(attributes, p), short)
-	})
+	eachMarked(marks, func(p values.Path) { into.Add(p.LastKey(), values.At(attributes, p), short) })
 }
 
 // markSensitive looks at other providers' resources too, since they can write an Application or a ConfigMap.

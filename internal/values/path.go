@@ -3,6 +3,7 @@ package values
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -97,6 +98,16 @@ func (p Path) String() string {
 		b.WriteString(keyEscapes.Replace(step.Key))
 	}
 	return b.String()
+}
+
+// LastKey is the key of the last step into a map, or "".
+func (p Path) LastKey() string {
+	for _, step := range slices.Backward(p) {
+		if !step.IsIndex {
+			return step.Key
+		}
+	}
+	return ""
 }
 
 // Has reports whether there is a value, be it null, at p below v.

@@ -6,7 +6,6 @@ package values
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math/big"
 	"slices"
 	"strconv"
@@ -107,7 +106,7 @@ func (b *budget) spend(v any, depth int) error {
 // Inexact lists the integers that lose digits as the float64 that Helm gives to templates.
 func Inexact(t Tree) []Path {
 	var paths []Path
-	_ = walk(t, nil, func(p Path, v any) error {
+	Walk(t, func(p Path, v any) {
 		n, _ := v.(json.Number)
 		if exact, ok := new(big.Int).SetString(string(n), 10); ok {
 			f, _ := n.Float64()
@@ -115,29 +114,6 @@ func Inexact(t Tree) []Path {
 				paths = append(paths, slices.Clone(p))
 			}
 		}
-		return nil
 	})
 	return paths
-}
-
-// walk visits v and all below it in key order. The path is valid during the call only.
-func walk(v any, p Path, visit func(Path, any) error) error {
-	if err := visit(p, v); err != nil {
-		return err
-	}
-	switch v := v.(type) {
-	case Tree:
-		for _, k := range slices.Sorted(maps.Keys(v)) {
-			if err := walk(v[k], append(p, Key(k)), visit); err != nil {
-				return err
-			}
-		}
-	case []any:
-		for i, item := range v {
-			if err := walk(item, append(p, Index(i)), visit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -27,7 +27,7 @@ type Definition struct {
 	Detect bool
 	// Options are those that the plugin has parameters for.
 	render.Options
-	// Extra is merged over the spec as it stands.
+	// Extra is merged over the spec as it stands. A null in it means "not set", as it does elsewhere in HCL.
 	Extra values.Tree
 }
 
@@ -73,7 +73,7 @@ func (d Definition) Check() error {
 	if d.Native {
 		reserved = []string{"sources", "source.plugin", "source.helm.values", "source.helm.valuesObject"}
 	}
-	extra := withoutNulls(d.Extra)
+	extra := values.WithoutNulls(d.Extra)
 	for _, path := range reserved {
 		if values.Has(extra, fieldPath(path)) {
 			return fmt.Errorf("spec sets %s, which would displace values_sources with this delivery", path)
@@ -87,7 +87,7 @@ func (d Definition) Plain() bool {
 	parameters, _ := argocd.EncodeParameters(d.Options)
 	// The list of sources is always written, even if it is empty.
 	noOptions := len(parameters) == 1 && len(d.Sources) == 0
-	return d.Detect && d.Path != "" && noOptions && !values.Has(withoutNulls(d.Extra), fieldPath("source.plugin"))
+	return d.Detect && d.Path != "" && noOptions && !values.Has(values.WithoutNulls(d.Extra), fieldPath("source.plugin"))
 }
 
 // fieldPath splits one of our own dotted field names.
@@ -126,7 +126,7 @@ func (d Definition) Spec(ctx context.Context, resolver *source.Resolver) (spec v
 		"project":     d.Project,
 		"destination": withoutZero(values.Tree{"server": d.Destination.Server, "name": d.Destination.Name, "namespace": d.Destination.Namespace}),
 		"source":      src,
-	}, withoutNulls(d.Extra)), warnings, nil
+	}, values.WithoutNulls(d.Extra)), warnings, nil
 }
 
 // Fields is the spec with other values in the place of the sources', so it reads none. It is empty if d is invalid.
@@ -136,32 +136,6 @@ func (d Definition) Fields(ctx context.Context) values.Tree {
 	}
 	spec, _, _ := d.Spec(ctx, &source.Resolver{})
 	return spec
-}
-
-// withoutNulls makes a null mean "not set", as it does elsewhere in HCL. Merged, it would erase what we set there.
-func withoutNulls(t values.Tree) values.Tree {
-	out := make(values.Tree, len(t))
-	for key, v := range t {
-		if v != nil {
-			out[key] = withoutNullsBelow(v)
-		}
-	}
-	return out
-}
-
-func withoutNullsBelow(v any) any {
-	switch v := v.(type) {
-	case values.Tree:
-		return withoutNulls(v)
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = withoutNullsBelow(item)
-		}
-		return list
-	default:
-		return v
-	}
 }
 
 func withoutZero(t values.Tree) values.Tree {

@@ -34,7 +34,7 @@ func metadataDifferences(field string, want, live map[string]string) []string {
 
 // canonicalSpec is the live spec with its values and parameters spelt as we write them.
 func (l *Live) canonicalSpec() values.Tree {
-	spec := withoutNulls(l.Spec)
+	spec := values.WithoutNulls(l.Spec)
 	src, _ := spec["source"].(values.Tree)
 	if plugin, ok := src["plugin"].(values.Tree); ok {
 		if options, err := l.pluginOptions(); err == nil {

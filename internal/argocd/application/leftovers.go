@@ -113,7 +113,7 @@ func overrides(name string, tree values.Tree) bool {
 // Kept lists the fields of the live spec that c does not set, and that a write of c leaves.
 func (l *Live) Kept(c Content) []string {
 	patch, _ := l.removal(c)
-	remaining := withoutNulls(values.Merge(l.canonicalSpec(), patch))
+	remaining := values.WithoutNulls(values.Merge(l.canonicalSpec(), patch))
 	return fieldsBeyond(values.Path{values.Key("spec")}, remaining, c.Spec)
 }
 

@@ -11,24 +11,12 @@ const replacesList = "has null items and replaces the chart's default list, beca
 // nullHoles finds lists padded with nulls that replace a list of the defaults.
 // A target path such as env[1].value leaves one, though it was meant to change
 // one item and keep the others.
-func nullHoles(set, defaults any, p values.Path) []Finding {
-	var found []Finding
-	switch set := set.(type) {
-	case values.Tree:
-		under, _ := defaults.(values.Tree)
-		for key, v := range set {
-			if d, ok := under[key]; ok {
-				found = append(found, nullHoles(v, d, below(p, key))...)
-			}
+func nullHoles(set, defaults values.Tree) (found []Finding) {
+	values.Walk(set, func(p values.Path, v any) {
+		list, _ := v.([]any)
+		if _, isList := values.At(defaults, p).([]any); isList && len(list) > 1 && slices.Contains(list[:len(list)-1], nil) {
+			found = append(found, Finding{slices.Clone(p), replacesList})
 		}
-	case []any:
-		under, isList := defaults.([]any)
-		if isList && len(set) > 1 && slices.Contains(set[:len(set)-1], nil) {
-			return []Finding{{p, replacesList}}
-		}
-		for i := range min(len(set), len(under)) {
-			found = append(found, nullHoles(set[i], under[i], append(slices.Clip(p), values.Index(i)))...)
-		}
-	}
+	})
 	return found
 }

@@ -29,7 +29,7 @@ type Input struct {
 func Check(c *helm.Chart, in Input) []Finding {
 	defaults := c.DefaultValues()
 	misplaced := misplacedKeys(c, in.Values, nil)
-	found := slices.Concat(misplaced, nullHoles(in.Values, defaults, nil), lostDigits(in.Values, in.Integers), textClashes(in.Values, defaults, in.TextPaths))
+	found := slices.Concat(misplaced, nullHoles(in.Values, defaults), lostDigits(in.Values, in.Integers), textClashes(in.Values, defaults, in.TextPaths))
 	if c.Deprecated {
 		found = append(found, Finding{Text: "its authors have marked it as deprecated"})
 	}

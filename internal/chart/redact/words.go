@@ -94,11 +94,7 @@ func (in Inputs) publicTexts() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		plain := in.PlainValues()
 		texts := slices.Concat([]string{in.ReleaseName, in.Namespace}, in.Public, differing(nil, plain, nil))
-		values.Walk(plain, func(p values.Path, _ any) {
-			if len(p) > 0 {
-				texts = append(texts, p[len(p)-1].Key)
-			}
-		})
+		values.Walk(plain, func(p values.Path, _ any) { texts = append(texts, p.LastKey()) })
 		for _, text := range texts {
 			if !yield(text) {
 				return

@@ -108,26 +108,16 @@ func (c *copier) copyParts(touched, merged values.Tree) values.Tree {
 		if mergedBelow, stillMap := merged[key].(values.Tree); isMap && stillMap {
 			layer[key] = c.copyParts(touchedBelow, mergedBelow)
 		} else {
-			layer[key] = c.copy(merged[key])
+			layer[key] = values.Map(merged[key], c.copyScalar)
 		}
 	}
 	return layer
 }
 
-func (c *copier) copy(v any) any {
+func (c *copier) copyScalar(_ values.Path, v any) any {
 	c.room--
-	switch v := v.(type) {
-	case int64:
-		return json.Number(strconv.FormatInt(v, 10))
-	case values.Tree:
-		return c.copyParts(v, v)
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = c.copy(item)
-		}
-		return list
-	default:
-		return v
+	if n, isInteger := v.(int64); isInteger {
+		return json.Number(strconv.FormatInt(n, 10))
 	}
+	return v
 }

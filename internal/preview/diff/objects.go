@@ -141,25 +141,17 @@ func Names(documents []string, candidates map[string]bool) map[string]bool {
 			found[name] = true
 		}
 	}
-	var noteKeys func(v any)
-	noteKeys = func(v any) {
-		tree, _ := v.(values.Tree)
-		for key, item := range tree {
-			note(key)
-			noteKeys(item)
-		}
-		list, _ := v.([]any)
-		for _, item := range list {
-			note(values.TextAt(item, "name"))
-			noteKeys(item)
-		}
-	}
 	for _, text := range documents {
 		for _, o := range (document{text: text}).parse(func(_, _ string) bool { return false }) {
 			note(o.id.Kind)
 			note(o.id.Namespace)
 			note(o.id.Name)
-			noteKeys(o.tree)
+			values.Walk(o.tree, func(p values.Path, v any) {
+				note(p.LastKey())
+				if len(p) > 0 && p[len(p)-1].IsIndex {
+					note(values.TextAt(v, "name"))
+				}
+			})
 		}
 	}
 	return found
