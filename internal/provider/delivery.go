@@ -2,7 +2,7 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -23,24 +23,9 @@ func waitForAttribute(doc string, validators ...validator.String) schema.Attribu
 	}
 }
 
-// deliveryKey holds a pendingChanges in the private state.
-const deliveryKey = "delivery"
-
 // pendingChanges are those for which a later apply waits again.
 type pendingChanges struct {
 	Changes []verdict.Change `json:"changes,omitempty"`
-}
-
-// loadPending returns nil if nothing is pending.
-func loadPending(ctx context.Context, diags *diag.Diagnostics, private privateState) *pendingChanges {
-	text, d := private.GetKey(ctx, deliveryKey)
-	diags.Append(d...)
-	if text == nil {
-		return nil
-	}
-	pending := &pendingChanges{}
-	failed(diags, "Cannot read the private state", json.Unmarshal(text, pending))
-	return pending
 }
 
 // including adds to a change what is still pending of earlier ones, so that no later write hides a value that never arrived.
@@ -60,18 +45,12 @@ func (p *pendingChanges) including(change verdict.Change) verdict.Change {
 func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Report, changes ...verdict.Change) bool {
 	tell(diags, report, "The change is written, and the next apply waits for it again.")
 	failed(diags, "Cannot remove the pending mark", c.watcher.Conclude(ctx, report))
-	var pending pendingChanges
-	for _, change := range changes {
-		if report.Pending(change.ID) {
-			pending.Changes = append(pending.Changes, change)
-		}
+	var pending *pendingChanges
+	if left := slices.DeleteFunc(slices.Clone(changes), func(change verdict.Change) bool { return !report.Pending(change.ID) }); len(left) > 0 {
+		pending = &pendingChanges{left}
 	}
-	var text []byte
-	if len(pending.Changes) > 0 {
-		text, _ = json.Marshal(pending)
-	}
-	diags.Append(private.SetKey(ctx, deliveryKey, text)...)
-	return text != nil
+	deliveryKey.save(ctx, diags, private, pending)
+	return pending != nil
 }
 
 // tell makes a diagnostic of each message. ifPending ends those for which something is left to do.

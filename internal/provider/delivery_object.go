@@ -60,7 +60,7 @@ func (r *objectResource) checkCovered(ctx context.Context, want *kube.Object, h 
 
 // deliver awaits the verdict on a written object, and records what is left.
 func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, h history, written *kube.Object, private privateState) {
-	change := loadPending(ctx, diags, private).including(verdict.NewChange(written.ID, h.before(), written))
+	change := deliveryKey.load(ctx, diags, private).including(verdict.NewChange(written.ID, h.before(), written))
 	goal := verdict.ParseStage(plan.WaitFor.ValueString())
 	var report verdict.Report
 	switch {

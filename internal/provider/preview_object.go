@@ -108,7 +108,7 @@ func (r *objectResource) planDeletion(ctx context.Context, diags *diag.Diagnosti
 	if r.clusterUnknown || req.State.Raw.IsNull() {
 		return
 	}
-	r.previewDeletion(ctx, diags, history{state: *r.load(ctx, diags, req.State), ledger: loadLedger(ctx, diags, req.Private)}, false)
+	r.previewDeletion(ctx, diags, history{state: *r.load(ctx, diags, req.State), ledger: ledgerKey.load(ctx, diags, req.Private)}, false)
 }
 
 // previewDeletion only ever warns of a plain destroy, which is meant to take the object away. A rename is not.

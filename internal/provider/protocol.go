@@ -53,7 +53,7 @@ func (s protocolServer) unchanged(ctx context.Context, req *tfprotov6.PlanResour
 	config := load(req.Config)
 	h := history{state: *load(req.PriorState)}
 	var private map[string][]byte
-	if json.Unmarshal(req.PriorPrivate, &private) != nil || json.Unmarshal(private[ledgerKey], &h.ledger) != nil {
+	if json.Unmarshal(req.PriorPrivate, &private) != nil || json.Unmarshal(private[string(ledgerKey)], &h.ledger) != nil {
 		return false
 	}
 	// Terraform proposes the prior value for these where they are not set, but the plan has the default.

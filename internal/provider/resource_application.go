@@ -101,7 +101,7 @@ func (r *applicationResource) planRewrite(ctx context.Context, req resource.Modi
 	if diags.HasError() || !req.Config.Raw.IsFullyKnown() {
 		return
 	}
-	imported := hasFlag(ctx, diags, req.Private, importedKey)
+	imported := importedKey.load(ctx, diags, req.Private)
 	content, err := r.content(ctx, diags, m, imported)
 	edited := m.Revision.IsUnknown()
 	var live *application.Live
@@ -111,7 +111,7 @@ func (r *applicationResource) planRewrite(ctx context.Context, req resource.Modi
 	if !errors.Is(err, errUnknown) && failed(diags, "Cannot plan the Application", err) {
 		return
 	}
-	if live != nil && !hasFlag(ctx, diags, req.Private, unsyncedKey) {
+	if live != nil && !unsyncedKey.load(ctx, diags, req.Private) {
 		fields := live.Differences(content)
 		switch {
 		case len(fields) == 0 && !edited:
@@ -131,7 +131,7 @@ func (r *applicationResource) Create(ctx context.Context, req resource.CreateReq
 }
 
 func (r *applicationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	imported := hasFlag(ctx, &resp.Diagnostics, req.Private, importedKey)
+	imported := importedKey.load(ctx, &resp.Diagnostics, req.Private)
 	var previous values.Tree
 	// The state of an import holds what others wrote.
 	if !imported {
@@ -168,9 +168,9 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 	diags.Append(state.SetAttribute(ctx, path.Root("revision"), revisionOf(string(live.Metadata.UID), live.Metadata.ResourceVersion))...)
 	diags.Append(identity.Set(ctx, m.address)...)
 
-	setFlag(ctx, diags, private, importedKey, false)
+	importedKey.save(ctx, diags, private, false)
 	valuesChanged := !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)
-	setFlag(ctx, diags, private, unsyncedKey, !r.await(ctx, diags, m, live.Application(), valuesChanged))
+	unsyncedKey.save(ctx, diags, private, !r.await(ctx, diags, m, live.Application(), valuesChanged))
 }
 
 // await reports whether a written Application got as far as its configuration asks.

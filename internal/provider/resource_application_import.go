@@ -29,7 +29,7 @@ func (r *applicationResource) ImportState(ctx context.Context, req resource.Impo
 		return
 	}
 	diags.Append(resp.Identity.Set(ctx, a)...)
-	setFlag(ctx, diags, resp.Private, importedKey, true)
+	importedKey.save(ctx, diags, resp.Private, true)
 	arguments := map[string]attr.Value{"namespace": a.Namespace, "name": a.Name}
 	app := application.Managed{Client: r.kube, Namespace: a.Namespace.ValueString(), Name: a.Name.ValueString()}
 	// Read, which follows, reports an Application that is missing or cannot be read.

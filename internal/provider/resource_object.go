@@ -32,37 +32,30 @@ func (r *objectResource) Metadata(_ context.Context, _ resource.MetadataRequest,
 }
 
 func (r *objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	diags := &resp.Diagnostics
-	plan := r.planned(ctx, diags, req.Config, req.Plan)
-	written, ledger, err := r.publish(ctx, plan, history{})
-	if failed(diags, "Cannot publish the "+string(r.kind), withImportHint(err, r.name(), plan.String())) {
-		return
-	}
-	r.deliver(ctx, diags, plan, history{}, written, resp.Private)
-	r.save(ctx, diags, plan, &resp.State, resp.Identity)
-	saveLedger(ctx, diags, resp.Private, ledger)
+	r.write(ctx, &resp.Diagnostics, r.planned(ctx, &resp.Diagnostics, req.Config, req.Plan), history{}, &resp.State, resp.Identity, resp.Private)
 }
 
 func (r *objectResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	plan := r.planned(ctx, diags, req.Config, req.Plan)
-	summary := "Cannot publish the " + string(r.kind)
-	h, err := r.history(ctx, diags, req.State, req.Private)
-	if failed(diags, summary, err) {
-		return
+	if h, err := r.history(ctx, diags, req.State, req.Private); !failed(diags, "Cannot publish the "+string(r.kind), err) {
+		r.write(ctx, diags, r.planned(ctx, diags, req.Config, req.Plan), h, &resp.State, resp.Identity, resp.Private)
 	}
+}
+
+func (r *objectResource) write(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, h history,
+	state *tfsdk.State, identity *tfsdk.ResourceIdentity, private privateState,
+) {
 	written, ledger, err := r.publish(ctx, plan, h)
-	if failed(diags, summary, err) {
-		return
+	if !failed(diags, "Cannot publish the "+string(r.kind), withImportHint(err, r.name(), plan.String())) {
+		r.deliver(ctx, diags, plan, h, written, private)
+		r.save(ctx, diags, plan, state, identity)
+		ledgerKey.save(ctx, diags, private, ledger)
 	}
-	r.deliver(ctx, diags, plan, h, written, resp.Private)
-	r.save(ctx, diags, plan, &resp.State, resp.Identity)
-	saveLedger(ctx, diags, resp.Private, ledger)
 }
 
 func (r *objectResource) history(ctx context.Context, diags *diag.Diagnostics, state tfsdk.State, private privateState) (h history, err error) {
 	h.state = *r.load(ctx, diags, state)
-	h.ledger = loadLedger(ctx, diags, private)
+	h.ledger = ledgerKey.load(ctx, diags, private)
 	h.live, err = r.live(ctx, &h.state)
 	return h, err
 }

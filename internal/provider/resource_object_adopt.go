@@ -69,7 +69,7 @@ func (r *objectResource) ImportState(ctx context.Context, req resource.ImportSta
 		m.importContent(ctx, live, owned.Keys)
 	}
 	r.save(ctx, diags, m, &resp.State, resp.Identity)
-	saveLedger(ctx, diags, resp.Private, publish.Ledger{Keys: owned.Keys, Imported: true, AppliedAt: live.AppliedAt(kube.DefaultManager)})
+	ledgerKey.save(ctx, diags, resp.Private, publish.Ledger{Keys: owned.Keys, Imported: true, AppliedAt: live.AppliedAt(kube.DefaultManager)})
 }
 
 func (m *objectModel) importContent(ctx context.Context, live *kube.Object, keys []string) {
@@ -123,5 +123,5 @@ func (r *objectResource) moveFromKubernetes(ctx context.Context, req resource.Mo
 	}
 	m.Data = mapValue(prior.Data)
 	r.save(ctx, &resp.Diagnostics, m, &resp.TargetState, resp.TargetIdentity)
-	saveLedger(ctx, &resp.Diagnostics, resp.TargetPrivate, publish.Ledger{Keys: slices.Sorted(maps.Keys(prior.Data))})
+	ledgerKey.save(ctx, &resp.Diagnostics, resp.TargetPrivate, publish.Ledger{Keys: slices.Sorted(maps.Keys(prior.Data))})
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 )
 
 type configMapModel struct {
@@ -114,28 +112,4 @@ func metadata(labelsAttribute, annotationsAttribute types.Map) (labels, annotati
 		}
 	}
 	return labels, annotations, kube.CheckMetadata(labels, annotations)
-}
-
-// ledgerKey holds the publish.Ledger in the private state.
-const ledgerKey = "ledger"
-
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
-func loadLedger(ctx context.Context, diags *diag.Diagnostics, private privateState) publish.Ledger {
-	var l publish.Ledger
-	text, d := private.GetKey(ctx, ledgerKey)
-	diags.Append(d...)
-	if text != nil {
-		failed(diags, "Cannot read the private state", json.Unmarshal(text, &l))
-	}
-	return l
-}
-
-func saveLedger(ctx context.Context, diags *diag.Diagnostics, private privateState, l publish.Ledger) {
-	text, err := json.Marshal(l)
-	failed(diags, "Cannot write the private state", err)
-	diags.Append(private.SetKey(ctx, ledgerKey, text)...)
 }

@@ -46,9 +46,9 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	var h history
 	if !req.State.Raw.IsNull() {
 		h.state = *r.load(ctx, diags, req.State)
-		h.ledger = loadLedger(ctx, diags, req.Private)
+		h.ledger = ledgerKey.load(ctx, diags, req.Private)
 	} else {
-		noteCreation(ctx, diags, resp.Private, r.id(plan))
+		createsKey.save(ctx, diags, resp.Private, r.id(plan).String())
 	}
 	if failed(diags, "Invalid wait_for", r.checkWaitFor(plan)) {
 		return

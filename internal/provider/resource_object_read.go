@@ -24,17 +24,17 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 	case errors.Is(err, kube.ErrNotFound):
 		resp.State.RemoveResource(ctx)
 	case !failed(diags, "Cannot read the "+string(r.kind), err):
-		l := loadLedger(ctx, diags, req.Private)
+		l := ledgerKey.load(ctx, diags, req.Private)
 		owner := publish.OwnerOf(*live, l, l.Keys)
 		r.refresh(ctx, m, live, l)
 		m.refreshGrant(live, owner)
-		m.RefreshPending = types.BoolValue(r.autoRefresh && (argocd.Pending(live) || loadPending(ctx, diags, resp.Private) != nil))
+		m.RefreshPending = types.BoolValue(r.autoRefresh && (argocd.Pending(live) || deliveryKey.load(ctx, diags, resp.Private) != nil))
 		// A run that died after its write left the old revision, and what follows ref has yet to see the change.
 		appliedAt := live.AppliedAt(owner.Manager)
 		if l.AppliedAt != "" && appliedAt != "" && l.AppliedAt != appliedAt {
 			r.setRevision(m, revisionOf(live.UID, live.ResourceVersion))
 			l.AppliedAt = appliedAt
-			saveLedger(ctx, diags, resp.Private, l)
+			ledgerKey.save(ctx, diags, resp.Private, l)
 		}
 		diags.Append(resp.State.Set(ctx, modelObject(ctx, r.attributes(m)))...)
 	}

@@ -96,7 +96,7 @@ func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, 
 	if failed(diags, "Invalid values source", err) {
 		return true
 	}
-	pending := loadPending(ctx, diags, private)
+	pending := deliveryKey.load(ctx, diags, private)
 	var changes []verdict.Change
 	for _, id := range ids {
 		live, err := r.kube.Get(ctx, id)
