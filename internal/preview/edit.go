@@ -1,15 +1,17 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
@@ -20,8 +22,8 @@ import (
 // ErrNotKnownYet is the failure to preview what only the apply can tell.
 var ErrNotKnownYet = errors.New("what it renders is not known until the apply")
 
-// NotRendered are the attributes of helmbridge_application that may be unknown: no manifest depends on them, or they take placeholders.
-var NotRendered = []string{"labels", "annotations", "wait", "wait_for", "timeout", "delete_workloads", "revision", "values_sources"}
+// notRendered are the attributes of helmbridge_application that may be unknown: no manifest depends on them, or they take placeholders.
+var notRendered = []string{"labels", "annotations", "wait", "wait_for", "timeout", "delete_workloads", "revision", "values_sources"}
 
 // Edit is a change to an Application that the caller owns.
 type Edit struct {
@@ -33,18 +35,41 @@ type Edit struct {
 	Changes []Change
 }
 
-// NewEdit reads the live Application. Next has no spec yet.
-func (p *Previewer) NewEdit(ctx context.Context, namespace, name string) (*Edit, error) {
-	e := &Edit{Old: &argocd.Application{}, Next: &argocd.Application{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}}
-	err := p.Cluster.Read(ctx, kube.Target{Resource: argocd.Applications, Namespace: namespace, Name: name}, e.Old)
-	if errors.Is(err, kube.ErrNotFound) || errors.Is(err, kube.ErrNoResource) || errors.Is(err, kube.ErrNoNamespace) {
-		return &Edit{Next: e.Next}, nil
+// ChangesTo returns the changes to the objects in an Application's sources. earlier are those of the live Application.
+type ChangesTo func(sources, earlier []source.Source) ([]Change, error)
+
+// PlanEdit reads the planned attributes of a helmbridge_application, and puts placeholders into them. It gives nil if there is nothing to preview.
+func (p *Previewer) PlanEdit(ctx context.Context, attributes values.Tree, changesTo ChangesTo) (*Edit, error) {
+	for name, attribute := range attributes {
+		if HasUnknown(attribute) && !slices.Contains(notRendered, name) {
+			return nil, ErrNotKnownYet
+		}
 	}
-	return e, err
+	e := &Edit{Old: &argocd.Application{}, Next: &argocd.Application{}}
+	e.Next.Namespace = values.TextAt(attributes, "namespace")
+	e.Next.Name = values.TextAt(attributes, "name")
+	if err := p.Cluster.Read(ctx, e.Next.Target(), e.Old); errors.Is(err, kube.ErrNotFound) || errors.Is(err, kube.ErrNoResource) {
+		e.Old = nil
+	} else if err != nil {
+		return nil, err
+	}
+	oldSources, oldValues := e.oldValues()
+	d := application.FromArguments(attributes)
+	var sourcesErr, patchesErr, changesErr error
+	d.Sources, e.Placeholders, sourcesErr = PlannedSources(attributes["values_sources"], oldValues)
+	d.Patches, patchesErr = patch.Decode("patches", attributes["patches"])
+	e.Changes, changesErr = changesTo(d.Sources, oldSources)
+	if err := cmp.Or(sourcesErr, patchesErr, changesErr); err != nil {
+		return nil, err
+	}
+	if alters, err := p.define(ctx, e, d); !alters {
+		return nil, err
+	}
+	return e, nil
 }
 
-// OldValues returns the list of sources in the live Application, and the values that stand in it.
-func (e *Edit) OldValues() (sources []source.Source, written values.Tree) {
+// oldValues returns the list of sources in the live Application, and the values that stand in it.
+func (e *Edit) oldValues() (sources []source.Source, written values.Tree) {
 	if e.Old == nil || e.Old.Spec.Source == nil {
 		return nil, nil
 	}
@@ -62,19 +87,21 @@ func (e *Edit) OldValues() (sources []source.Source, written values.Tree) {
 	return sources, written
 }
 
-// Define completes an edit, and reports whether there is anything to preview.
-func (p *Previewer) Define(ctx context.Context, e *Edit, d application.Definition, changes []Change) (alters bool, err error) {
-	if d.Native && has(changes, AfterUnknown) {
+// define gives Next its spec, and reports whether there is anything to preview.
+func (p *Previewer) define(ctx context.Context, e *Edit, d application.Definition) (alters bool, err error) {
+	if d.Native && has(e.Changes, AfterUnknown) {
 		return false, ErrNotKnownYet
 	}
-	spec, _, err := d.Spec(ctx, p.resolver(changes))
+	if !d.Native && !d.Plain() {
+		d.HelmVersion = cmp.Or(d.HelmVersion, p.Loader.HelmVersion)
+	}
+	spec, _, err := d.Spec(ctx, p.resolver(e.Changes))
 	if err != nil {
 		return false, err
 	}
 	defined, err := reposerver.DecodeApplication(values.Tree{"spec": spec})
 	e.Next.Spec = defined.Spec
-	e.Changes = changes
-	if err != nil || len(changes) == 0 && e.Old != nil && sameManifests(e.Old, e.Next) {
+	if err != nil || len(e.Changes) == 0 && e.Old != nil && sameManifests(e.Old, e.Next) {
 		return false, err
 	}
 	// A folder of manifests, such as a root Application's, takes no values. One that cannot be fetched passes for such a folder.

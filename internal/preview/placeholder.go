@@ -34,9 +34,9 @@ func otherThan(_ values.Path, old any) any {
 	}
 }
 
-// FillSources puts placeholders into the revisions and the inline values of a list of values sources, in place.
-// It reports whether it did so for a value. What else is unknown stays so.
-func FillSources(list any, old values.Tree) (placeholders bool) {
+// PlannedSources decodes a list of values sources, once it has put placeholders into its revisions and inline values.
+// placeholders is set if it did so for a value. Whatever else is unknown gives ErrNotKnownYet.
+func PlannedSources(list any, old values.Tree) (sources []source.Source, placeholders bool, err error) {
 	entries, _ := list.([]any)
 	for _, entry := range entries {
 		fields, _ := entry.(values.Tree)
@@ -54,7 +54,11 @@ func FillSources(list any, old values.Tree) (placeholders bool) {
 			placeholders = placeholders || name == "inline" && HasUnknown(field)
 		}
 	}
-	return placeholders
+	if HasUnknown(list) {
+		return nil, false, ErrNotKnownYet
+	}
+	sources, err = source.Decode("values_sources", list)
+	return sources, placeholders, err
 }
 
 // HasUnknown reports whether there is a source.Unknown anywhere in v.

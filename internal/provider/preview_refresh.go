@@ -16,9 +16,8 @@ func (r *refreshResource) preview(ctx context.Context, diags *diag.Diagnostics, 
 	if !r.previews.on() || r.clusterUnknown || req.Plan.Raw.Equal(req.State.Raw) {
 		return
 	}
-	filled, _ := fillSources(ctx, plan.Sources, nil)
-	sources, partial, err := decodeSources(filled)
-	if err != nil || partial {
+	sources, err := plannedSources(plan.Sources, nil)
+	if err != nil {
 		diags.AddWarning("A helmbridge_refresh cannot be previewed", "Its list of objects is not known until the apply.")
 		return
 	}

@@ -1,12 +1,14 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -34,21 +36,17 @@ func fillMap(m types.Map, placeholder string) types.Map {
 	return types.MapValueMust(types.StringType, elements)
 }
 
-// fillSources is preview.FillSources for a values_sources attribute. That stays as it is if anything else in it is unknown.
-func fillSources(ctx context.Context, attribute types.Dynamic, old values.Tree) (filled types.Dynamic, placeholders bool) {
-	g, err := toGo(attribute)
-	placeholders = preview.FillSources(g.value, old)
-	if err != nil || !g.partial || preview.HasUnknown(g.value) {
-		return attribute, false
-	}
-	return types.DynamicValue(toHCL(ctx, g.value)), placeholders
+// plannedSources decodes a values_sources attribute with placeholders for its unknown values.
+func plannedSources(attribute types.Dynamic, old values.Tree) ([]source.Source, error) {
+	list, listErr := orderedList(sourcesName, attribute)
+	sources, _, err := preview.PlannedSources(list.value, old)
+	return sources, cmp.Or(listErr, err)
 }
 
 // resolvePlanned returns the text that a Secret's sources will come to, with placeholders, or else an unknown value.
 func (p *previews) resolvePlanned(ctx context.Context, attribute types.Dynamic, old values.Tree) types.Dynamic {
-	filled, _ := fillSources(ctx, attribute, old)
-	sources, partial, err := decodeSources(filled)
-	if err != nil || partial {
+	sources, err := plannedSources(attribute, old)
+	if err != nil {
 		return types.DynamicUnknown()
 	}
 	if resolved := p.Resolve(ctx, sources, p.changesTo(ctx, sources, nil)); resolved != nil {

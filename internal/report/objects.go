@@ -123,9 +123,11 @@ func (b *builder) changeOf(ctx context.Context, id kube.ID) (*preview.Change, er
 func (b *builder) fill(ctx context.Context, r *resource, after, old values.Tree) preview.Knowledge {
 	knowledge := preview.Known
 	if after["values_sources"] != nil {
-		sources, changes, placeholders, err := b.sources(r, old)
+		sources, placeholders, sourcesErr := preview.PlannedSources(after["values_sources"], old)
+		mark(b.disclosure.Unknown, after, r.Change.AfterUnknown, true)
+		changes, changesErr := b.changesTo(sources)
 		resolved := b.Previewer.Resolve(ctx, sources, changes)
-		if err != nil || resolved == nil {
+		if sourcesErr != nil || changesErr != nil || resolved == nil {
 			return preview.AfterUnknown
 		}
 		after["values"] = resolved
