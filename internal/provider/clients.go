@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
@@ -49,9 +51,9 @@ type clients struct {
 
 func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var config providerConfig
-	if !decodePlain(ctx, &resp.Diagnostics, req.Config, &config) {
-		return
-	}
+	var object types.Object
+	resp.Diagnostics.Append(req.Config.Get(ctx, &object)...)
+	resp.Diagnostics.Append(object.As(ctx, &config, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})...)
 	cluster, clusterErr := config.Kubernetes.cluster()
 	keys, keysErr := config.keys()
 	if failed(&resp.Diagnostics, "Invalid provider configuration", cmp.Or(clusterErr, keysErr)) {

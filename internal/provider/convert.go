@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
@@ -22,16 +21,6 @@ import (
 // getter is a configuration, a plan or a state.
 type getter interface {
 	Get(ctx context.Context, target any) diag.Diagnostics
-}
-
-// decodePlain fills a struct of plain Go types, with zero for null and unknown.
-func decodePlain(ctx context.Context, diags *diag.Diagnostics, from getter, into any) bool {
-	var object types.Object
-	diags.Append(from.Get(ctx, &object)...)
-	if !diags.HasError() {
-		diags.Append(object.As(ctx, into, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})...)
-	}
-	return !diags.HasError()
 }
 
 // known reports whether the attributes at the dotted paths are known through and through.

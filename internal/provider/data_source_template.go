@@ -11,13 +11,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 )
 
 type templateModel struct {
 	valuesModel
-	renderArguments
 
 	Chart            types.String `tfsdk:"chart"`
 	Repository       types.String `tfsdk:"repository"`
@@ -34,14 +34,21 @@ type templateModel struct {
 	SkipDigestCheck  types.Bool   `tfsdk:"skip_digest_check"`
 	DependencyUpdate types.Bool   `tfsdk:"dependency_update"`
 
-	Name         types.String `tfsdk:"name"`
-	Namespace    types.String `tfsdk:"namespace"`
-	IncludeCRDs  types.Bool   `tfsdk:"include_crds"`
-	IsUpgrade    types.Bool   `tfsdk:"is_upgrade"`
-	ShowOnly     []string     `tfsdk:"show_only"`
-	Timeout      types.Int64  `tfsdk:"timeout"`
-	EnableLookup types.Bool   `tfsdk:"enable_lookup"`
-	Lint         types.Bool   `tfsdk:"lint"`
+	Name                 types.String  `tfsdk:"name"`
+	Namespace            types.String  `tfsdk:"namespace"`
+	IncludeCRDs          types.Bool    `tfsdk:"include_crds"`
+	IsUpgrade            types.Bool    `tfsdk:"is_upgrade"`
+	ShowOnly             []string      `tfsdk:"show_only"`
+	Timeout              types.Int64   `tfsdk:"timeout"`
+	EnableLookup         types.Bool    `tfsdk:"enable_lookup"`
+	Lint                 types.Bool    `tfsdk:"lint"`
+	HelmVersion          types.String  `tfsdk:"helm_version"`
+	KubeVersion          types.String  `tfsdk:"kube_version"`
+	APIVersions          []string      `tfsdk:"api_versions"`
+	SkipTests            types.Bool    `tfsdk:"skip_tests"`
+	SkipSchemaValidation types.Bool    `tfsdk:"skip_schema_validation"`
+	ExtraManifests       []string      `tfsdk:"extra_manifests"`
+	Patches              types.Dynamic `tfsdk:"patches"`
 
 	Manifest     types.String      `tfsdk:"manifest"`
 	Objects      map[string]string `tfsdk:"objects"`
@@ -181,17 +188,23 @@ func (m *templateModel) ref() fetch.Ref {
 
 func (m *templateModel) options(c *clients) (render.Options, error) {
 	sources, _, sourcesErr := decodeSources(m.Sources)
-	shared, sharedErr := m.renderArguments.options()
-	version, versionErr := c.helmVersionOr(shared.HelmVersion)
-	o := render.Options{Options: shared, Chart: m.ref(), Sources: sources, EnableLookup: m.EnableLookup.ValueBool()}
-	o.HelmVersion = version
-	o.ReleaseName = m.Name.ValueString()
-	o.Namespace = m.Namespace.ValueString()
-	o.SkipCRDs = m.IncludeCRDs.Equal(types.BoolValue(false))
-	o.IsUpgrade = m.IsUpgrade.ValueBool()
-	o.RemoteSchemas = c.remoteSchemas
-	o.ShowOnly = m.ShowOnly
-	o.Lint = m.Lint.ValueBool()
-	o.Limits.Timeout = seconds(m.Timeout.ValueInt64())
-	return o, cmp.Or(sourcesErr, sharedErr, versionErr)
+	patches, patchesErr := decodePatches(m.Patches)
+	version, versionErr := c.helmVersionOr(helmVersionOf(m.HelmVersion))
+	return render.Options{Chart: m.ref(), Sources: sources, EnableLookup: m.EnableLookup.ValueBool(), Options: chart.Options{
+		HelmVersion:          version,
+		ReleaseName:          m.Name.ValueString(),
+		Namespace:            m.Namespace.ValueString(),
+		KubeVersion:          m.KubeVersion.ValueString(),
+		APIVersions:          m.APIVersions,
+		ShowOnly:             m.ShowOnly,
+		ExtraManifests:       m.ExtraManifests,
+		SkipCRDs:             m.IncludeCRDs.Equal(types.BoolValue(false)),
+		SkipTests:            m.SkipTests.ValueBool(),
+		IsUpgrade:            m.IsUpgrade.ValueBool(),
+		SkipSchemaValidation: m.SkipSchemaValidation.ValueBool(),
+		RemoteSchemas:        c.remoteSchemas,
+		Lint:                 m.Lint.ValueBool(),
+		Patches:              patches,
+		Limits:               chart.Limits{Timeout: seconds(m.Timeout.ValueInt64())},
+	}}, cmp.Or(sourcesErr, patchesErr, versionErr)
 }

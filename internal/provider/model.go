@@ -22,13 +22,17 @@ func modelFields(model any) map[string]reflect.Value {
 	return fields
 }
 
-func getModel(ctx context.Context, diags *diag.Diagnostics, from getter, model any) {
+// getModel fills the fields that the model has, and returns all the attributes.
+func getModel(ctx context.Context, diags *diag.Diagnostics, from getter, model any) types.Object {
 	var object types.Object
 	diags.Append(from.Get(ctx, &object)...)
-	fields := modelFields(model)
-	for name, value := range object.Attributes() {
-		fields[name].Set(reflect.ValueOf(value))
+	attributes := object.Attributes()
+	for name, field := range modelFields(model) {
+		if value, found := attributes[name]; found {
+			field.Set(reflect.ValueOf(value))
+		}
 	}
+	return object
 }
 
 // modelObject is the model as a value for the Set of a plan or a state.

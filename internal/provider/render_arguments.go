@@ -11,18 +11,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 )
 
-// renderArguments are those that helmbridge_template and helmbridge_application share.
-type renderArguments struct {
-	HelmVersion          types.String  `tfsdk:"helm_version"`
-	KubeVersion          types.String  `tfsdk:"kube_version"`
-	APIVersions          []string      `tfsdk:"api_versions"`
-	SkipTests            types.Bool    `tfsdk:"skip_tests"`
-	SkipSchemaValidation types.Bool    `tfsdk:"skip_schema_validation"`
-	ExtraManifests       []string      `tfsdk:"extra_manifests"`
-	Patches              types.Dynamic `tfsdk:"patches"`
-}
-
-// renderAttributes is the schema of renderArguments. notes adds to the description of some.
+// renderAttributes are those that helmbridge_template and helmbridge_application share. notes adds to the description of some.
 func renderAttributes(notes map[string]string) map[string]schema.Attribute {
 	doc := func(name, text string) string { return strings.TrimSpace(text + " " + notes[name]) }
 	list := func(doc string) schema.Attribute {
@@ -52,20 +41,6 @@ func checkHelmVersion(text string) error {
 func helmVersionOf(argument types.String) chart.HelmVersion {
 	version, _ := chart.ParseHelmVersion(argument.ValueString())
 	return version
-}
-
-func (a renderArguments) options() (chart.Options, error) {
-	o := chart.Options{
-		HelmVersion:          helmVersionOf(a.HelmVersion),
-		KubeVersion:          a.KubeVersion.ValueString(),
-		APIVersions:          a.APIVersions,
-		SkipTests:            a.SkipTests.ValueBool(),
-		SkipSchemaValidation: a.SkipSchemaValidation.ValueBool(),
-		ExtraManifests:       a.ExtraManifests,
-	}
-	var err error
-	o.Patches, err = decodePatches(a.Patches)
-	return o, err
 }
 
 // decodePatches gives none while a part of the list is unknown.

@@ -34,11 +34,8 @@ func (*applicationResource) Metadata(_ context.Context, _ resource.MetadataReque
 
 func loadApplication(ctx context.Context, diags *diag.Diagnostics, from getter) *applicationModel {
 	m := &applicationModel{}
-	decodePlain(ctx, diags, from, m)
-	var object types.Object
-	diags.Append(from.Get(ctx, &object)...)
 	// What cannot be converted is in a dynamic attribute, whose own reading reports it.
-	all, _ := toGo(object)
+	all, _ := toGo(getModel(ctx, diags, from, m))
 	m.arguments, _ = all.value.(values.Tree)
 	return m
 }
@@ -175,11 +172,11 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 
 // await reports whether a written Application got as far as its configuration asks.
 func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, app *argocd.Application, valuesChanged bool) bool {
-	goal := verdict.ParseStage(m.WaitFor)
-	if m.Wait {
+	goal := verdict.ParseStage(m.WaitFor.ValueString())
+	if m.Wait.ValueBool() {
 		goal = verdict.Synced
 	}
-	report := r.watcher.AwaitApplication(ctx, app, goal, m.Wait, m.timeout())
+	report := r.watcher.AwaitApplication(ctx, app, goal, m.Wait.ValueBool(), m.timeout())
 	// Most arguments are not meant to alter a manifest.
 	report.Outcomes = slices.DeleteFunc(report.Outcomes, func(o verdict.Outcome) bool { return o.State == verdict.NoEffect && !valuesChanged })
 	tell(diags, report, "The Application is written, and the next apply waits for it again.")
@@ -199,5 +196,5 @@ func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteReq
 	m, app := r.load(ctx, &resp.Diagnostics, req.State)
 	ctx, cancel := context.WithTimeout(ctx, m.timeout())
 	defer cancel()
-	failed(&resp.Diagnostics, "Cannot delete the Application", app.Delete(ctx, m.DeleteWorkloads))
+	failed(&resp.Diagnostics, "Cannot delete the Application", app.Delete(ctx, m.DeleteWorkloads.ValueBool()))
 }

@@ -22,30 +22,17 @@ import (
 
 type applicationModel struct {
 	address
-	renderArguments
-	Project     string `tfsdk:"project"`
-	Destination struct {
-		Server    string `tfsdk:"server"`
-		Name      string `tfsdk:"name"`
-		Namespace string `tfsdk:"namespace"`
-	} `tfsdk:"destination"`
-	Repository      string        `tfsdk:"repository"`
-	Chart           string        `tfsdk:"chart"`
-	Path            string        `tfsdk:"path"`
-	Version         string        `tfsdk:"version"`
 	Sources         types.Dynamic `tfsdk:"values_sources"`
-	Delivery        string        `tfsdk:"delivery"`
-	ReleaseName     string        `tfsdk:"release_name"`
-	SkipCRDs        bool          `tfsdk:"skip_crds"`
+	Patches         types.Dynamic `tfsdk:"patches"`
 	Spec            types.Dynamic `tfsdk:"spec"`
 	Labels          types.Map     `tfsdk:"labels"`
 	Annotations     types.Map     `tfsdk:"annotations"`
-	Wait            bool          `tfsdk:"wait"`
-	WaitFor         string        `tfsdk:"wait_for"`
-	Timeout         int64         `tfsdk:"timeout"`
-	DeleteWorkloads bool          `tfsdk:"delete_workloads"`
+	Wait            types.Bool    `tfsdk:"wait"`
+	WaitFor         types.String  `tfsdk:"wait_for"`
+	Timeout         types.Int64   `tfsdk:"timeout"`
+	DeleteWorkloads types.Bool    `tfsdk:"delete_workloads"`
 	Revision        types.String  `tfsdk:"revision"`
-	// arguments are all of them again, in the form that a plan's JSON has.
+	// arguments are these and all others, in the form that a plan's JSON has.
 	arguments values.Tree
 }
 
@@ -122,7 +109,9 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 	}
 }
 
-func (m *applicationModel) timeout() time.Duration { return seconds(cmp.Or(m.Timeout, 300)) }
+func (m *applicationModel) timeout() time.Duration {
+	return seconds(cmp.Or(m.Timeout.ValueInt64(), 300))
+}
 
 func (m *applicationModel) definition() (application.Definition, error) {
 	d := application.FromArguments(m.arguments)
