@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
@@ -59,45 +61,33 @@ type templateModel struct {
 }
 
 func templateQuery() query {
-	text := func(doc string) schema.Attribute {
-		return schema.StringAttribute{Optional: true, MarkdownDescription: doc}
-	}
-	flag := func(doc string) schema.Attribute {
-		return schema.BoolAttribute{Optional: true, MarkdownDescription: doc}
-	}
-	list := func(doc string) schema.Attribute {
-		return schema.ListAttribute{Optional: true, ElementType: types.StringType, Validators: noNullItems, MarkdownDescription: doc}
-	}
 	attributes := map[string]schema.Attribute{
 		"name":      schema.StringAttribute{Required: true, MarkdownDescription: "The release name."},
-		"namespace": text("The release namespace; `default` by default."),
+		"namespace": optionalText("The release namespace; `default` by default."),
 		"chart": schema.StringAttribute{
 			Required: true,
 			MarkdownDescription: "A name in `repository`; or, without one, a folder, an archive, an archive's URL " +
 				"or an `oci://` reference with an optional tag or digest.",
 		},
-		"repository":          text("The URL of a classic repository, or an `oci://` path."),
-		"version":             text("A version or a range; the newest release by default."),
-		"devel":               flag("Without `version`, consider pre-releases too."),
-		"repository_username": text("User name for the repository or registry."),
-		"repository_password": schema.StringAttribute{
-			Optional: true, Sensitive: true,
-			MarkdownDescription: "Its password. A data source stores it; the provider's `repositories` and `registries` do not.",
-		},
-		"repository_ca_file":   text("A file of certificates that the repository's must be signed by."),
-		"repository_cert_file": text("A client certificate file."),
-		"repository_key_file":  text("The client certificate's key file."),
-		"pass_credentials":     flag("Also send the login to other hosts that an index or a redirect names."),
-		"verify":               flag("Demand a provenance file signed by a key in `keyring`."),
-		"skip_digest_check":    flag("Accept a chart or a dependency whose digest differs from the one in a classic repository's index."),
-		"keyring":              text("The public keys for `verify`; GnuPG's `pubring.gpg` by default."),
-		"dependency_update":    flag("Fetch missing subcharts, at the versions in `Chart.lock`. Nothing is written into the chart."),
-		"include_crds":         flag("Include the chart's `crds/`; true by default, as in Argo CD."),
-		"is_upgrade":           flag("Set `.Release.IsUpgrade` instead of `.Release.IsInstall`."),
-		"show_only":            list("Keep only the output of these templates, such as `templates/deployment.yaml`. Globs work."),
-		"timeout":              schema.Int64Attribute{Optional: true, Validators: positive, MarkdownDescription: "Seconds that the render may take; 60 by default."},
-		"enable_lookup":        flag("Let the chart's `lookup` read the configured cluster, with the provider's permissions."),
-		"lint":                 flag("Warn of keys that the chart does not know, and of fields that differ between two renders."),
+		"repository":           optionalText("The URL of a classic repository, or an `oci://` path."),
+		"version":              optionalText("A version or a range; the newest release by default."),
+		"devel":                optionalFlag("Without `version`, consider pre-releases too."),
+		"repository_username":  optionalText("User name for the repository or registry."),
+		"repository_password":  optionalSecret("Its password. A data source stores it; the provider's `repositories` and `registries` do not."),
+		"repository_ca_file":   optionalText("A file of certificates that the repository's must be signed by."),
+		"repository_cert_file": optionalText("A client certificate file."),
+		"repository_key_file":  optionalText("The client certificate's key file."),
+		"pass_credentials":     optionalFlag("Also send the login to other hosts that an index or a redirect names."),
+		"verify":               optionalFlag("Demand a provenance file signed by a key in `keyring`."),
+		"skip_digest_check":    optionalFlag("Accept a chart or a dependency whose digest differs from the one in a classic repository's index."),
+		"keyring":              optionalText("The public keys for `verify`; GnuPG's `pubring.gpg` by default."),
+		"dependency_update":    optionalFlag("Fetch missing subcharts, at the versions in `Chart.lock`. Nothing is written into the chart."),
+		"include_crds":         optionalFlag("Include the chart's `crds/`; true by default, as in Argo CD."),
+		"is_upgrade":           optionalFlag("Set `.Release.IsUpgrade` instead of `.Release.IsInstall`."),
+		"show_only":            optionalList("Keep only the output of these templates, such as `templates/deployment.yaml`. Globs work.", listvalidator.NoNullValues()),
+		"timeout":              optionalSeconds("Seconds that the render may take; 60 by default."),
+		"enable_lookup":        optionalFlag("Let the chart's `lookup` read the configured cluster, with the provider's permissions."),
+		"lint":                 optionalFlag("Warn of keys that the chart does not know, and of fields that differ between two renders."),
 
 		"manifest": schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: "What `helm template` prints."},
 		"objects": schema.MapAttribute{

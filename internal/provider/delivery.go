@@ -16,11 +16,8 @@ const pendingDoc = "True while a change has not reached Argo CD, or has not got 
 
 // waitForAttribute takes the part of its description that differs between resources.
 func waitForAttribute(doc string, validators ...validator.String) schema.Attribute {
-	return schema.StringAttribute{
-		Optional:            true,
-		Validators:          append(validators, stringvalidator.OneOf(verdict.StageNames...)),
-		MarkdownDescription: "`rendered`, `synced` or `healthy`. " + doc + " See [Waiting](../guides/waiting.md).",
-	}
+	doc = "`rendered`, `synced` or `healthy`. " + doc + " See [Waiting](../guides/waiting.md)."
+	return optionalText(doc, append(validators, stringvalidator.OneOf(verdict.StageNames...))...)
 }
 
 // pendingChanges are those for which a later apply waits again.

@@ -10,10 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
@@ -31,14 +28,6 @@ const (
 	previewWarn    = "warn"
 	previewEnforce = "enforce"
 )
-
-var previewAttribute = schema.StringAttribute{
-	Optional:   true,
-	Validators: []validator.String{stringvalidator.OneOf(previewOff, previewWarn, previewEnforce)},
-	MarkdownDescription: "`off`, the default, `warn` or `enforce`. A plan that changes an object or an Application renders each Application that it reaches, " +
-		"and lists the objects and fields that change. With `enforce`, one that would stop rendering, or cannot be previewed, is an error. " +
-		"See [Preview](guides/preview.md).",
-}
 
 // previews is what the previews of one run share. Terraform plans each resource again just before it applies
 // it, with all values known. That second plan is the check before the write, and it uses this code too.

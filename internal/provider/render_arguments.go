@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 )
@@ -14,19 +16,14 @@ import (
 // renderAttributes are those that helmbridge_template and helmbridge_application share. notes adds to the description of some.
 func renderAttributes(notes map[string]string) map[string]schema.Attribute {
 	doc := func(name, text string) string { return strings.TrimSpace(text + " " + notes[name]) }
-	list := func(doc string) schema.Attribute {
-		return schema.ListAttribute{Optional: true, ElementType: types.StringType, Validators: noNullItems, MarkdownDescription: doc}
-	}
 	return map[string]schema.Attribute{
-		"helm_version": schema.StringAttribute{
-			Optional: true, Validators: checked(checkHelmVersion),
-			MarkdownDescription: doc("helm_version", "The Helm that renders: `3` or `4`. Defaults to the provider's `helm_version`."),
-		},
-		"kube_version":           schema.StringAttribute{Optional: true, MarkdownDescription: doc("kube_version", "The Kubernetes version that the chart sees.")},
-		"api_versions":           list(doc("api_versions", "Additions to Helm's own `.Capabilities.APIVersions`.")),
-		"skip_tests":             schema.BoolAttribute{Optional: true, MarkdownDescription: "Leave out test hooks."},
-		"skip_schema_validation": schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not check the values against `values.schema.json`."},
-		"extra_manifests":        list(doc("extra_manifests", "Plain Kubernetes objects in YAML, appended to the output. They are not templates.")),
+		"helm_version": optionalText(doc("helm_version", "The Helm that renders: `3` or `4`. Defaults to the provider's `helm_version`."),
+			checked(checkHelmVersion)...),
+		"kube_version":           optionalText(doc("kube_version", "The Kubernetes version that the chart sees.")),
+		"api_versions":           optionalList(doc("api_versions", "Additions to Helm's own `.Capabilities.APIVersions`."), listvalidator.NoNullValues()),
+		"skip_tests":             optionalFlag("Leave out test hooks."),
+		"skip_schema_validation": optionalFlag("Do not check the values against `values.schema.json`."),
+		"extra_manifests":        optionalList(doc("extra_manifests", "Plain Kubernetes objects in YAML, appended to the output. They are not templates."), listvalidator.NoNullValues()),
 		"patches": schema.DynamicAttribute{Optional: true, MarkdownDescription: doc("patches",
 			"kustomize's list of `{ patch, target }`, applied to the output: strategic merge or JSON 6902, as text or as a structure. See the guide \"Charts\".")},
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
@@ -37,12 +36,6 @@ type applicationModel struct {
 }
 
 func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	text := func(doc string, v ...validator.String) schema.Attribute {
-		return schema.StringAttribute{Optional: true, Validators: v, MarkdownDescription: doc}
-	}
-	flag := func(doc string) schema.Attribute {
-		return schema.BoolAttribute{Optional: true, MarkdownDescription: doc}
-	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "An Argo CD Application whose values come from an ordered list of sources. " +
 			"Planning a new one needs neither the CRD nor a reachable cluster, and what Argo CD writes into it is never drift.",
@@ -55,44 +48,41 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 				Optional: true, Computed: true, Validators: checked(kube.CheckNamespace),
 				MarkdownDescription: "The Application's own namespace; Argo CD's by default.",
 			},
-			"project": text("The Argo CD project; `default` by default.", checked(kube.CheckName)...),
+			"project": optionalText("The Argo CD project; `default` by default.", checked(kube.CheckName)...),
 			"destination": schema.SingleNestedAttribute{Required: true, MarkdownDescription: "Where the workloads go.", Attributes: map[string]schema.Attribute{
-				"server": text(
+				"server": optionalText(
 					"The cluster's address. Without `name`, Argo CD's own cluster by default.",
 					stringvalidator.ConflictsWith(path.MatchRelative().AtParent().AtName("name")),
 				),
-				"name":      text("The cluster's name in Argo CD, instead of `server`."),
-				"namespace": text("The namespace."),
+				"name":      optionalText("The cluster's name in Argo CD, instead of `server`."),
+				"namespace": optionalText("The namespace."),
 			}},
 			"repository": schema.StringAttribute{Required: true, MarkdownDescription: "The URL of a chart repository, an `oci://` path or a Git repository."},
-			"chart": text(
+			"chart": optionalText(
 				"The chart's name. It needs `version`.",
 				stringvalidator.ExactlyOneOf(path.MatchRoot("path")),
 				stringvalidator.AlsoRequires(path.MatchRoot("version")),
 			),
-			"path":      text("The chart's folder in the Git repository, instead of `chart`."),
-			"version":   text("The chart's version or range, or the Git revision."),
+			"path":      optionalText("The chart's folder in the Git repository, instead of `chart`."),
+			"version":   optionalText("The chart's version or range, or the Git revision."),
 			sourcesName: schema.DynamicAttribute{Optional: true, MarkdownDescription: sourcesDoc},
-			"delivery": text("`plugin`, the default, writes the sources as references for the sidecar, so a `file` is one in the chart or Git repository. "+
+			"delivery": optionalText("`plugin`, the default, writes the sources as references for the sidecar, so a `file` is one in the chart or Git repository. "+
 				"`native` needs no sidecar: Terraform resolves the sources, a `file` being its own, into Argo CD's Helm source, and refuses secret ones. "+
 				"A `path` with no sources and no options gets neither, unless this is `plugin`, so that Argo CD can deploy a plain folder of manifests.",
 				stringvalidator.OneOf("plugin", "native")),
-			"release_name": text("The release name; `name` by default."),
-			"skip_crds":    flag("Leave out the chart's `crds/`."),
+			"release_name": optionalText("The release name; `name` by default."),
+			"skip_crds":    optionalFlag("Leave out the chart's `crds/`."),
 			"spec": schema.DynamicAttribute{
 				Optional:            true,
 				MarkdownDescription: "Merged over the Application's `spec` as it stands, in Argo CD's own names, such as `{ syncPolicy = { automated = {} } }`.",
 			},
 			"labels":      schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Application's labels."},
 			"annotations": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Application's annotations."},
-			"wait":        flag("Like `wait_for = \"synced\"`, but it also waits for a sync by hand."),
+			"wait":        optionalFlag("Like `wait_for = \"synced\"`, but it also waits for a sync by hand."),
 			"wait_for": waitForAttribute("The apply fails unless the Application gets that far with what was written. "+
 				"One that is synced by hand need only render.", stringvalidator.ConflictsWith(path.MatchRoot("wait"))),
-			"timeout": schema.Int64Attribute{
-				Optional: true, Validators: positive,
-				MarkdownDescription: "Seconds for the wait, and for the deletion; 300 by default.",
-			},
-			"delete_workloads": flag("Destroying the Application deletes what it deployed and runs the chart's delete hooks. " +
+			"timeout": optionalSeconds("Seconds for the wait, and for the deletion; 300 by default."),
+			"delete_workloads": optionalFlag("Destroying the Application deletes what it deployed and runs the chart's delete hooks. " +
 				"Otherwise all stays. It counts once it has been applied."),
 			"revision": schema.StringAttribute{Computed: true, MarkdownDescription: "Changes with each write."},
 		},
@@ -104,7 +94,6 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 		"extra_manifests": "Only with the plugin.",
 		"patches":         "Only with the plugin.",
 	}) {
-		// Both kinds of schema take the same attribute interface.
 		resp.Schema.Attributes[name] = attribute
 	}
 }
