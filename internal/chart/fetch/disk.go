@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,22 +11,33 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
-// disk reads local charts, inside root or from tree if there is one.
+// disk reads local charts: from a tree in memory, from inside a root, or from anywhere.
 type disk struct {
-	root *os.Root
-	tree fs.FS
+	files fs.FS
+	// root is set if files are below it, and isTree if they stand for a repository.
+	root   *os.Root
+	isTree bool
 }
 
+// anywhere takes the system's own paths, which os.DirFS refuses.
+type anywhere struct{}
+
+func (anywhere) Open(name string) (fs.File, error)     { return os.Open(name) }
+func (anywhere) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
 func openDisk(ref Ref) (disk, error) {
-	if ref.FS != nil || ref.Root == "" {
-		return disk{tree: ref.FS}, nil
+	if ref.FS != nil {
+		return disk{files: ref.FS, isTree: true}, nil
+	}
+	if ref.Root == "" {
+		return disk{files: anywhere{}}, nil
 	}
 	abs, err := filepath.Abs(ref.Root)
 	if err != nil {
 		return disk{}, err
 	}
 	opened, err := os.OpenRoot(abs)
-	return disk{root: opened}, err
+	return disk{files: opened.FS(), root: opened}, err
 }
 
 func (d disk) close() {
@@ -72,9 +82,9 @@ func (d disk) load(ctx context.Context, ref Ref) (*loaded, error) {
 	return &loaded{metadata: metadata, files: files, folder: ref.Chart}, nil
 }
 
-// locate turns a path into the name that stat, list and read take.
+// locate turns a path into the name that stat and read take.
 func (d disk) locate(path string) (string, error) {
-	if d.tree != nil {
+	if d.isTree {
 		if name := filepath.Clean(path); filepath.IsLocal(name) {
 			return name, nil
 		}
@@ -101,35 +111,7 @@ func inside(folder, path string) (string, bool) {
 	return name, err == nil && filepath.IsLocal(name)
 }
 
-func (d disk) stat(name string) (fs.FileInfo, error) {
-	if d.tree != nil {
-		return fs.Stat(d.tree, filepath.ToSlash(name))
-	}
-	if d.root != nil {
-		return d.root.Stat(name)
-	}
-	return os.Stat(name)
-}
-
-func (d disk) open(name string) (fs.File, error) {
-	if d.tree != nil {
-		return d.tree.Open(filepath.ToSlash(name))
-	}
-	if d.root != nil {
-		return d.root.Open(name)
-	}
-	return os.Open(name)
-}
-
-func (d disk) list(name string) ([]fs.DirEntry, error) {
-	if d.tree != nil {
-		return fs.ReadDir(d.tree, filepath.ToSlash(name))
-	}
-	if d.root != nil {
-		return fs.ReadDir(d.root.FS(), filepath.ToSlash(name))
-	}
-	return os.ReadDir(name)
-}
+func (d disk) stat(name string) (fs.FileInfo, error) { return fs.Stat(d.files, filepath.ToSlash(name)) }
 
 func (d disk) read(name string, most limit) ([]byte, error) {
 	// Opening a named pipe would block, so look first.
@@ -140,21 +122,17 @@ func (d disk) read(name string, most limit) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", name)
 	}
-	file, err := d.open(name)
+	file, err := d.files.Open(filepath.ToSlash(name))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	data, err := most.read(file, info.Size())
-	if err == nil && d.tree != nil {
+	if err == nil && d.isTree {
 		err = values.RefusePointer(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return data, nil
-}
-
-func trimBOM(data []byte) []byte {
-	return bytes.TrimPrefix(data, []byte("\ufeff"))
 }

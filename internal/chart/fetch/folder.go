@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func readFolder(ctx context.Context, d disk, top string, info fs.FileInfo) ([]Fi
 
 // walk reads the chart's folder of that name, which links may have put elsewhere on the disk.
 func (r *folderReader) walk(ctx context.Context, folder, onDisk string, parents []fs.FileInfo, viaLink bool) error {
-	entries, err := r.disk.list(onDisk)
+	entries, err := fs.ReadDir(r.disk.files, filepath.ToSlash(onDisk))
 	if err != nil {
 		return err
 	}
@@ -92,6 +93,6 @@ func (r *folderReader) visit(ctx context.Context, name, onDisk string, parents [
 	if err != nil {
 		return fmt.Errorf("%w. If the chart does not need it, list it in %s", err, ignoreFile)
 	}
-	r.files = append(r.files, File{Name: name, Data: trimBOM(data)})
+	r.files = append(r.files, File{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
 	return nil
 }
