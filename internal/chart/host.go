@@ -4,20 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"time"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/worker"
 )
 
-const (
-	maxSchemaSize = 16 << 20
-	schemaTimeout = 15 * time.Second
-)
+const schemaTimeout = 15 * time.Second
 
 // question is what a job asks of its parent: the schema at SchemaURL if that is set, or else a lookup.
 type question struct {
@@ -87,23 +81,5 @@ func (h *host) find(ctx context.Context, q helm.Query) ([]byte, error) {
 func downloadSchema(ctx context.Context, address string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failed.Err // The validator adds the URL.
-	} else if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered %s", response.Status)
-	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxSchemaSize+1))
-	if len(data) > maxSchemaSize {
-		return nil, fmt.Errorf("the schema is over the limit of %d MiB", maxSchemaSize>>20)
-	}
-	return data, err
+	return fetch.New(fetch.Config{}).File(ctx, address)
 }

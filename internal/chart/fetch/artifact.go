@@ -27,7 +27,7 @@ const tarBlock = 512
 func (c *Client) Artifact(ctx context.Context, ref TreeRef) (*Tree, error) {
 	tree, err := c.artifact(ctx, ref)
 	if err != nil {
-		return nil, fmt.Errorf("OCI source %s: %w", showText(ref.URL), err)
+		return nil, fmt.Errorf("OCI source %s: %w", ShowURL(ref.URL), err)
 	}
 	return tree, nil
 }

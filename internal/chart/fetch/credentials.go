@@ -24,7 +24,7 @@ func (c *Client) configured(u *url.URL) (Credential, error) {
 	for _, entry := range c.config.Credentials {
 		prefix, err := parseURL(entry.URL)
 		if err != nil {
-			return Credential{}, fmt.Errorf("the credentials for %s: %w", showText(entry.URL), err)
+			return Credential{}, fmt.Errorf("the credentials for %s: %w", ShowURL(entry.URL), err)
 		}
 		if !under(withoutTag(u), prefix) {
 			continue

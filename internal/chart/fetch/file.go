@@ -8,10 +8,9 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch/index"
 )
 
-var maxValuesFile = limit{"a values file", 16 * mebibyte}
+var maxValuesFile = limit{"a values file or a schema", 16 * mebibyte}
 
-// File downloads a values file that an Application names by its URL. As in
-// Argo CD, the only login that it gets is one in the URL itself.
+// File downloads a values file or a schema. As in Argo CD and Helm, the only login that it gets is one in the URL itself.
 func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
 	u, err := parseURL(address)
 	if err != nil || !isHTTP(u) {
@@ -29,9 +28,6 @@ func (c *Client) File(ctx context.Context, address string) ([]byte, error) {
 	got, err := c.request(ctx, s, e.url, nil, maxValuesFile)
 	return got.data, err
 }
-
-// ShowURL returns an address without the parts that can hold a secret.
-func ShowURL(address string) string { return showText(address) }
 
 // Missing reports whether a repository has answered that it lacks the chart, the version or the revision.
 func Missing(err error) bool {

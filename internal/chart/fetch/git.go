@@ -76,7 +76,7 @@ func (c *Client) Git(ctx context.Context, ref TreeRef) (*Tree, error) {
 		err = fmt.Errorf("%w: %w", ErrUnauthorized, err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Git repository %s: %w", showText(address), err)
+		return nil, fmt.Errorf("Git repository %s: %w", ShowURL(address), err)
 	}
 	return tree, nil
 }

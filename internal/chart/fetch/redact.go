@@ -16,8 +16,8 @@ func show(u *url.URL) string {
 	return u.Scheme + "://" + u.Host + u.Path
 }
 
-// showText is show for what a user wrote, which may be no URL or a broken one.
-func showText(text string) string {
+// ShowURL is show for what a user wrote, which may be no URL or a broken one.
+func ShowURL(text string) string {
 	// In a broken URL, "@" may end a password that holds a "/" or "?".
 	address, _, _ := strings.Cut(text, "@sha256:")
 	u, err := parseURL(text)
@@ -32,9 +32,9 @@ func showText(text string) string {
 
 func describe(chart, repository string) string {
 	if repository == "" {
-		return showText(chart)
+		return ShowURL(chart)
 	}
-	return showText(chart) + " in " + showText(repository)
+	return ShowURL(chart) + " in " + ShowURL(repository)
 }
 
 // scrubbed is someone else's error, whose text may quote a URL or a secret.
