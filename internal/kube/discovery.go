@@ -27,6 +27,12 @@ type servedKind struct {
 	namespaced bool
 }
 
+// ClusterScoped reports whether the cluster serves a kind outside namespaces. It is false for a kind that it does not know.
+func (c *Capabilities) ClusterScoped(apiVersion, kind string) bool {
+	served, known := c.resources[apiVersion+"/"+kind]
+	return known && !served.namespaced
+}
+
 // silenceMemory is how long a cluster that did not answer is not asked again. Terraform
 // reads ten data sources at a time, and each ten would otherwise wait in their turn.
 const silenceMemory = time.Minute

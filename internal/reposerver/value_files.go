@@ -1,11 +1,9 @@
 package reposerver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"path"
@@ -209,10 +207,5 @@ func readFile(files fs.FS, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer opened.Close()
-	text, err := io.ReadAll(io.LimitReader(opened, values.MaxSize+1))
-	if len(text) > values.MaxSize {
-		return nil, values.ErrTooLarge
-	}
-	return text, cmp.Or(err, values.RefusePointer(text))
+	return values.ReadFile(opened)
 }

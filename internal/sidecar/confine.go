@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"strings"
@@ -71,8 +70,7 @@ func readYAML(ref fetch.Ref, name string) (values.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, values.MaxSize+1))
+	text, err := values.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}

@@ -18,23 +18,14 @@ type Unknown struct{}
 
 // Parse reads a list of sources from YAML or JSON. name is what messages call the list.
 func Parse(name string, text []byte) ([]Source, error) {
-	docs, err := values.Documents(text)
-	if err == nil {
-		err = values.CheckRepeatedKeys(text, "inline")
-	}
+	docs, err := values.OwnDocuments(text, "inline")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	var list any
-	for _, doc := range docs {
-		if doc != nil && list != nil {
-			return nil, fmt.Errorf("%s has several YAML documents, but must be one list", name)
-		}
-		if doc != nil {
-			list = doc
-		}
+	if len(docs) > 1 {
+		return nil, fmt.Errorf("%s has several YAML documents, but must be one list", name)
 	}
-	sources, err := Decode(name, list)
+	sources, err := Decode(name, values.At(docs, values.Path{values.Index(0)}))
 	Locate(sources, values.Location{Text: text})
 	return sources, err
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,12 +24,11 @@ func (f File) read(_ context.Context, from *reading) (content, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return content{}, f.explainMissing(from.Open)
 	}
-	if err != nil {
-		return content{}, fmt.Errorf("file %s: %w", f, err)
+	var text []byte
+	if err == nil {
+		text, err = values.ReadFile(file)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, values.MaxSize+1))
-	if err := cmp.Or(err, values.RefusePointer(text)); err != nil {
+	if err != nil {
 		return content{}, fmt.Errorf("file %s: %w", f, err)
 	}
 	return content{text: text, fileName: string(f)}, nil

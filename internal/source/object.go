@@ -37,7 +37,7 @@ func (o *Object) describe(namespace string) string {
 
 func (o *Object) read(ctx context.Context, from *reading) (content, error) {
 	id := o.ID(from.Namespace)
-	object, err := from.object(ctx, id)
+	object, err := from.objects.Do(id, func() (*kube.Object, error) { return from.Objects.Get(ctx, id) })
 	if errors.Is(err, kube.ErrNotFound) {
 		return content{}, missingError{fmt.Errorf("%w. Publish it first, or mark the source optional", err)}
 	}

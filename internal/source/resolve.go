@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -53,7 +54,7 @@ type missingError struct{ error }
 // Resolve reads and merges sources in order.
 func (r *Resolver) Resolve(ctx context.Context, sources []Source) (*Result, error) {
 	result := &Result{}
-	from := &reading{Resolver: r, result: result, objects: map[kube.ID]objectRead{}}
+	from := &reading{Resolver: r, result: result}
 	for _, s := range sources {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -84,23 +85,9 @@ func (r *Resolver) Resolve(ctx context.Context, sources []Source) (*Result, erro
 // reading is one run of Resolve.
 type reading struct {
 	*Resolver
-	result  *Result
-	objects map[kube.ID]objectRead
+	result *Result
+	// objects are read once, so that all the keys of one come from one version of it, or all are missing.
+	objects once.Map[kube.ID, *kube.Object]
 	// spent is the weight of the content so far.
 	spent int
-}
-
-type objectRead struct {
-	object *kube.Object
-	err    error
-}
-
-// object reads each object once, so that all its keys come from one version of it, or all are missing.
-func (r *reading) object(ctx context.Context, id kube.ID) (*kube.Object, error) {
-	read, done := r.objects[id]
-	if !done {
-		read.object, read.err = r.Objects.Get(ctx, id)
-		r.objects[id] = read
-	}
-	return read.object, read.err
 }

@@ -2,6 +2,7 @@ package values
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,6 +40,16 @@ func RefusePointer(text []byte) error {
 		return errors.New("it is a Git LFS pointer, and the file that it stands for is not read")
 	}
 	return nil
+}
+
+// ReadFile reads the text of a values file, and closes it.
+func ReadFile(file io.ReadCloser) ([]byte, error) {
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if len(text) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return text, cmp.Or(err, RefusePointer(text))
 }
 
 func merged(docs []any) (Tree, error) {

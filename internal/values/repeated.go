@@ -1,21 +1,24 @@
 package values
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// CheckRepeatedKeys refuses a map that has a key twice, which is what a forgotten dash
-// leaves in a list. Helm keeps the last, so nothing below the keys in foreign is checked.
-func CheckRepeatedKeys(text []byte, foreign ...string) error {
-	for _, doc := range syntaxTrees(text) {
-		if err := checkRepeats(doc, foreign); err != nil {
-			return err
-		}
+// OwnDocuments reads text in one of our own grammars, without its empty documents. It refuses a map that has a key twice, which
+// is what a forgotten dash leaves in a list. Helm keeps the last, so nothing below the keys in foreign is checked.
+func OwnDocuments(text []byte, foreign ...string) ([]any, error) {
+	docs, err := Documents(text)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	for _, doc := range syntaxTrees(text) {
+		err = cmp.Or(err, checkRepeats(doc, foreign))
+	}
+	return slices.DeleteFunc(docs, func(doc any) bool { return doc == nil }), err
 }
 
 func checkRepeats(n *yaml.Node, foreign []string) error {

@@ -16,7 +16,7 @@ import (
 
 // Parse reads a list of patches from YAML or JSON. name is what messages call the list.
 func Parse(name string, text []byte) ([]Patch, error) {
-	docs, err := documents(text)
+	docs, err := values.OwnDocuments(text)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)

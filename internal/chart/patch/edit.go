@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // edit is one change, and the objects that it is for. The steps are those of kustomize's
@@ -136,7 +138,7 @@ func jsonEdits(text string) ([]edit, error) {
 
 // onlyDocumentAsJSON skips empty documents, such as a licence between two markers, which would pass for an empty patch.
 func onlyDocumentAsJSON(text []byte) ([]byte, error) {
-	docs, err := documents(text)
+	docs, err := values.OwnDocuments(text)
 	if err != nil || len(docs) != 1 {
 		return nil, errors.New("it is not one YAML document")
 	}

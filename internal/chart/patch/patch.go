@@ -8,7 +8,6 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
@@ -45,7 +44,7 @@ const (
 
 // form checks all that can be checked without the objects, and says which language p is in.
 func (p Patch) form() (form, error) {
-	docs, err := documents([]byte(p.Text))
+	docs, err := values.OwnDocuments([]byte(p.Text))
 	if err != nil {
 		return 0, fmt.Errorf("patch: %w", err)
 	}
@@ -106,13 +105,4 @@ func checkOperations(operations []any) error {
 		}
 	}
 	return nil
-}
-
-// documents reads the YAML documents of text that are not empty.
-func documents(text []byte) ([]any, error) {
-	docs, err := values.Documents(text)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(docs, func(doc any) bool { return doc == nil }), values.CheckRepeatedKeys(text)
 }
