@@ -133,6 +133,29 @@ func TestReportOfUnknownAndWriteOnlyValues(t *testing.T) {
 		`spec.replicas - 2 + "(known after apply)"`, `annotations.id (restarts pods) + "(known after apply)"`, "- - info + - debug",
 		"NS/secret: not rendered", "reads a write-only input")
 	testenv.Contains(t, p.report(0, config("yamlencode("+unknown+")", "a")+later), "changes 0 of 1", "NS/plain: not rendered", "not known until the apply")
+	p.addApp("both", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}", "secret: {name: api}"))
+	testenv.Contains(t, p.report(1, config(`{ replicaCount = "many" }`, "b")), "in the place of a write-only input", "NS/both may stop rendering")
+}
+
+func TestReportOfASecretsSources(t *testing.T) {
+	p := newPreviewStage(t, "")
+	p.Write("level.yaml", "logLevel: warn")
+	const secrets = `
+		resource "helmbridge_secret" "api" {
+		  name            = "api"
+		  argocd_projects = ["shop"]
+		  values_sources  = [helmbridge_secret.base.ref]
+		}
+		resource "helmbridge_secret" "base" {
+		  name           = "base"
+		  values_sources = [{ inline = { logLevel = "a value that the file replaces", settings = { enabled = true } } }, { file = "level.yaml" }]
+		}`
+	p.Apply(secrets)
+	p.addApp("web", "shop", p.bySidecar(p.chart(), "secret: {name: api}"))
+	p.Write("level.yaml", "logLevel: debug")
+	testenv.Contains(t, p.report(0, secrets), "NS/web: changes")
+	testenv.Check(t, os.Remove(filepath.Join(p.Dir, "level.yaml")))
+	testenv.Contains(t, p.diff(1), "file level.yaml does not exist", "NS/web may stop rendering")
 }
 
 func TestReportOfOwnApplications(t *testing.T) {

@@ -21,6 +21,8 @@ type Change struct {
 	// Before and After have the data and the grants. They are nil where the object does not exist.
 	Before, After *kube.Object
 	Knowledge     Knowledge
+	// Unread is why the new content is AfterUnknown, if that is this run's fault and not the plan's.
+	Unread error
 }
 
 // Knowledge says how much of a Change is known.
@@ -50,6 +52,18 @@ func Rewritten(id kube.ID, live map[string][]byte, removed []string, written map
 
 func has(changes []Change, knowledge Knowledge) bool {
 	return slices.ContainsFunc(changes, func(change Change) bool { return change.Knowledge == knowledge })
+}
+
+// unknownContent returns why the new content of one of the changes cannot be had, or nil.
+func unknownContent(changes []Change) (err error) {
+	for _, c := range changes {
+		if c.Unread != nil {
+			return fmt.Errorf("%s: %w", c.ID, c.Unread)
+		} else if c.Knowledge == AfterUnknown {
+			err = ErrNotKnownYet
+		}
+	}
+	return err
 }
 
 func grantsOf(changes []Change) argocd.Granted {
@@ -106,13 +120,16 @@ func (p *Previewer) resolver(changes []Change) *source.Resolver {
 	return &resolver
 }
 
-// Resolve returns what sources will come to after the changes, or nil if that is not known.
-func (p *Previewer) Resolve(ctx context.Context, sources []source.Source, changes []Change) values.Tree {
-	resolved, err := p.resolver(changes).Resolve(ctx, sources)
-	if err != nil || has(changes, AfterUnknown) {
-		return nil
+// Resolve returns what sources will come to after the changes.
+func (p *Previewer) Resolve(ctx context.Context, sources []source.Source, changes []Change) (values.Tree, error) {
+	if err := unknownContent(changes); err != nil {
+		return nil, err
 	}
-	return resolved.Tree()
+	resolved, err := p.resolver(changes).Resolve(ctx, sources)
+	if err != nil {
+		return nil, err
+	}
+	return resolved.Tree(), nil
 }
 
 // overlay reads the changed objects as they are at one moment, and all others live.

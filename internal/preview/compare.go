@@ -47,11 +47,11 @@ func (c *comparison) side(app *argocd.Application, sources []int, at moment) *si
 
 // run compares two sides. old is nil for a new Application.
 func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
-	if has(c.changes, AfterUnknown) {
-		return Outcome{App: next.app.Key(), Verdict: NotPreviewed, Notes: []string{"cannot be previewed: the new content is not known until the apply"}}
+	err := unknownContent(c.changes)
+	if err == nil {
+		c.cluster, err = c.Cluster.Capabilities(ctx)
 	}
-	var err error
-	if c.cluster, err = c.Cluster.Capabilities(ctx); err != nil {
+	if err != nil {
 		return NotPreviewedFor(next.app.Key(), err)
 	}
 	c.old = cmp.Or(old, &side{})
@@ -154,7 +154,11 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 		// One that Argo CD cannot render either has nothing to lose, and may need several changes to be mended.
 		outcome.Unchecked = c.old.app != nil && c.old.app.Reconciled() && c.old.app.RenderError() == nil
 		return outcome
-	case nextErr != nil && (c.placeholders || has(c.changes, WriteOnly)):
+	case nextErr != nil && !c.placeholders && has(c.changes, WriteOnly):
+		outcome := note(NotPreviewed, "does not render with the live content in the place of a write-only input: %v", nextErr)
+		outcome.Unchecked = renderedBefore && !slices.ContainsFunc(c.changes, func(c Change) bool { return c.Knowledge == WriteOnly && c.Before == nil })
+		return outcome
+	case nextErr != nil && c.placeholders:
 		return note(NotPreviewed, "cannot be previewed until the apply. With placeholders for the unknown values it does not render: %v", nextErr)
 	case nextErr != nil && !renderedBefore:
 		return note(Changes, "does not render: %v", nextErr)

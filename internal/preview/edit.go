@@ -20,7 +20,7 @@ import (
 )
 
 // ErrNotKnownYet is the failure to preview what only the apply can tell.
-var ErrNotKnownYet = errors.New("what it renders is not known until the apply")
+var ErrNotKnownYet = errors.New("the new content is not known until the apply")
 
 // notRendered are the attributes of helmbridge_application that may be unknown: no manifest depends on them, or they take placeholders.
 var notRendered = []string{"labels", "annotations", "wait", "wait_for", "timeout", "delete_workloads", "revision", "values_sources"}
@@ -89,8 +89,8 @@ func (e *Edit) oldValues() (sources []source.Source, written values.Tree) {
 
 // define gives Next its spec, and reports whether there is anything to preview.
 func (p *Previewer) define(ctx context.Context, e *Edit, d application.Definition) (alters bool, err error) {
-	if d.Native && has(e.Changes, AfterUnknown) {
-		return false, ErrNotKnownYet
+	if err := unknownContent(e.Changes); err != nil && d.Native {
+		return false, err
 	}
 	if !d.Native && !d.Plain() {
 		d.HelmVersion = cmp.Or(d.HelmVersion, p.Loader.HelmVersion)

@@ -49,7 +49,7 @@ func (p *previews) resolvePlanned(ctx context.Context, attribute types.Dynamic, 
 	if err != nil {
 		return types.DynamicUnknown()
 	}
-	if resolved := p.Resolve(ctx, sources, p.changesTo(ctx, sources, nil)); resolved != nil {
+	if resolved, err := p.Resolve(ctx, sources, p.changesTo(ctx, sources, nil)); err == nil {
 		return types.DynamicValue(toHCL(ctx, resolved))
 	}
 	return types.DynamicUnknown()

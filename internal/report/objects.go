@@ -25,7 +25,7 @@ const (
 
 var resourceTypes = []string{configMapType, secretType, applicationType}
 
-// planObjects works out the changes. Removals come first, since another resource may take over the name, and what has sources last.
+// planObjects works out the changes. Removals come first, since another resource may take over the name.
 func (b *builder) planObjects(ctx context.Context) error {
 	for _, r := range b.resources {
 		if r.Type != applicationType && r.before != nil && r.before["id"] != r.after["id"] {
@@ -34,17 +34,26 @@ func (b *builder) planObjects(ctx context.Context) error {
 			}
 		}
 	}
-	byOrder := func(x, y *resource) int {
-		return cmp.Compare(values.Weight(x.after["values_sources"]), values.Weight(y.after["values_sources"]))
-	}
-	for _, r := range slices.SortedStableFunc(slices.Values(b.resources), byOrder) {
-		if r.Type != applicationType && r.after != nil && !r.Change.Actions.NoOp() {
-			if err := b.write(ctx, r, r.after, r.after); err != nil {
-				return err
-			}
+	unwritten := slices.DeleteFunc(slices.Clone(b.resources), func(r *resource) bool {
+		return r.Type == applicationType || r.after == nil || r.Change.Actions.NoOp()
+	})
+	for len(unwritten) > 0 {
+		// A Secret comes after its sources. Among those that name each other, the first goes first.
+		next := max(0, slices.IndexFunc(unwritten, func(r *resource) bool { return !slices.ContainsFunc(unwritten, r.reads) }))
+		if err := b.write(ctx, unwritten[next], unwritten[next].after, unwritten[next].after); err != nil {
+			return err
 		}
+		unwritten = slices.Delete(unwritten, next, next+1)
 	}
 	return nil
+}
+
+// reads reports whether the resource's sources hold the name of another.
+func (r *resource) reads(other *resource) (found bool) {
+	values.Walk(r.after["values_sources"], func(p values.Path, v any) {
+		found = found || other != r && p.LastKey() == "name" && v == other.after["name"]
+	})
+	return found
 }
 
 // write applies a resource to the object that named names. Without after, it takes the resource out of that.
@@ -87,7 +96,10 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	case after == nil && !shared:
 		change.After = nil
 	case after["revision"] == nil || after["revision"] == source.Unknown{} || r.before["id"] != after["id"]:
-		knowledge := b.fill(ctx, r, after, liveValues)
+		knowledge, err := b.fill(ctx, r, after, liveValues)
+		if !errors.Is(err, preview.ErrNotKnownYet) {
+			change.Unread = cmp.Or(change.Unread, err)
+		}
 		if knowledge == preview.AfterUnknown || knowledge == preview.WriteOnly {
 			removed = nil
 		}
@@ -120,15 +132,18 @@ func (b *builder) changeOf(ctx context.Context, id kube.ID) (*preview.Change, er
 }
 
 // fill puts placeholders and the content of sources into the attributes.
-func (b *builder) fill(ctx context.Context, r *resource, after, old values.Tree) preview.Knowledge {
+func (b *builder) fill(ctx context.Context, r *resource, after, old values.Tree) (preview.Knowledge, error) {
 	knowledge := preview.Known
 	if after["values_sources"] != nil {
 		sources, placeholders, sourcesErr := preview.PlannedSources(after["values_sources"], old)
 		mark(b.disclosure.Unknown, after, r.Change.AfterUnknown, true)
 		changes, changesErr := b.changesTo(sources)
-		resolved := b.Previewer.Resolve(ctx, sources, changes)
-		if sourcesErr != nil || changesErr != nil || resolved == nil {
-			return preview.AfterUnknown
+		if err := cmp.Or(sourcesErr, changesErr); err != nil {
+			return preview.AfterUnknown, err
+		}
+		resolved, err := b.Previewer.Resolve(ctx, sources, changes)
+		if err != nil {
+			return preview.AfterUnknown, err
 		}
 		after["values"] = resolved
 		if placeholders {
@@ -137,7 +152,7 @@ func (b *builder) fill(ctx context.Context, r *resource, after, old values.Tree)
 	}
 	for name, replaced := range map[string]any{"key": nil, "values": old, "data": nil, "binary_data": nil} {
 		if after[name] == (source.Unknown{}) {
-			return preview.AfterUnknown
+			return preview.AfterUnknown, nil
 		}
 		if preview.HasUnknown(after[name]) {
 			after[name] = preview.FillUnknown(after[name], replaced)
@@ -146,9 +161,9 @@ func (b *builder) fill(ctx context.Context, r *resource, after, old values.Tree)
 	}
 	mark(b.disclosure.Unknown, after, r.Change.AfterUnknown, true)
 	if given := r.config.Expressions; after != nil && cmp.Or(given["values_wo"], given["data_wo"], given["binary_data_wo"]) != nil {
-		return preview.WriteOnly
+		return preview.WriteOnly, nil
 	}
-	return knowledge
+	return knowledge, nil
 }
 
 // contentOf returns the keys that the attributes hold.
