@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/report"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
@@ -204,6 +205,20 @@ func TestReportIsForOneProviderConfiguration(t *testing.T) {
 	testenv.Contains(t, p.diff(0, "--provider", "helmbridge.other"), "argocd is no constant")
 	testenv.Contains(t, p.diff(0, "--provider", "helmbridge.other", "--argocd-namespace", p.namespace), "changes 1 of 1")
 	testenv.Contains(t, p.diff(1, "--provider", "typo"), "no provider configuration typo")
+
+	p.Apply(main)
+	both := []string{"--provider", "helmbridge.other", "--argocd-namespace", p.namespace, "--values-namespace", p.namespace}
+	savedPlan(t, p.Project, sharedWithShop("a", "{}"))
+	testenv.Contains(t, p.diff(0, both...), "changes 1 of 1")
+	// An object of the same name and another uid is what another cluster has.
+	configMaps := p.cluster.Client.CoreV1().ConfigMaps(p.namespace)
+	testenv.Check(t, configMaps.Delete(t.Context(), "b", metav1.DeleteOptions{}))
+	putConfigMap(t, p.cluster, p.namespace, "b", "replicaCount: 2", "shop")
+	testenv.Contains(t, p.diff(0, both...), "changes 0 of 0")
+
+	savedPlan(t, p.Project, sharedWithShop("a", "{ replicaCount = 3 }"))
+	testenv.Check(t, configMaps.Delete(t.Context(), "a", metav1.DeleteOptions{}))
+	testenv.Contains(t, p.diff(1), "ConfigMap NS/a, which is not in this cluster")
 }
 
 func TestReportRefusesWhatIsNoPlan(t *testing.T) {

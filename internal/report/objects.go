@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -69,6 +70,13 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	}
 	current := cmp.Or(change.After, &kube.Object{})
 	live := cmp.Or(change.Before, &kube.Object{})
+	switch revision := values.TextAt(r.before, "revision"); {
+	case change.Before == nil && r.Change.Actions.Update():
+		return fmt.Errorf("%s updates %s, which is not in this cluster. Name the plan's cluster with --kubeconfig or --context", r.Address, id)
+	// A plan does not say which provider deletes a resource whose block is gone, but a revision begins with the object's uid.
+	case r.after == nil && b.severalProviders && !strings.HasPrefix(revision, fmt.Sprintf("%.8s-", live.UID)):
+		return nil
+	}
 	shared := len(live.Appliers()) > 1
 	// A state does not name the keys of write-only inputs and sources, so a sole writer has all that were applied.
 	removed := slices.Collect(maps.Keys(contentOf(r.before)))

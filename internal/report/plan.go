@@ -30,10 +30,12 @@ type Plan struct {
 	// Settings are the arguments of the provider, of which only constants are known.
 	Settings values.Tree
 
-	notes      []string
-	provider   string
-	resources  []*resource
-	disclosure preview.Disclosure
+	notes    []string
+	provider string
+	// severalProviders is set if the caller has had to name one.
+	severalProviders bool
+	resources        []*resource
+	disclosure       preview.Disclosure
 }
 
 // resource is one of ours. before and after are nil where it does not exist, and after has source.Unknown for what is not known.
@@ -52,6 +54,7 @@ func ReadPlan(from io.Reader, provider string) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{provider: provider, Settings: values.Tree{}, disclosure: preview.Disclosure{Sensitive: preview.Marked{}, Unknown: preview.Marked{}}}
+	p.severalProviders = provider != ""
 	if raw.PriorState.Values != nil && raw.PriorState.Values.RootModule != nil {
 		p.markState(raw.PriorState.Values.RootModule)
 	}
