@@ -97,6 +97,19 @@ func TestReportRendersAllChangesTogether(t *testing.T) {
 	}
 }
 
+func TestReportIgnoresNoFieldThatChanges(t *testing.T) {
+	p := previewOn(newStage(t), "", testenv.WriteFiles(t, t.TempDir(), map[string]string{
+		"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}",
+		"templates/all.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: web},
+ data: {token: "x{{ randAlpha 20 }}", file: "host = {{ .Values.host }}\ntoken = {{ randAlpha 20 }}\n"}}`,
+	}))
+	p.Apply(sharedWithShop("infra", `{ host = "one" }`))
+	p.addApp("web", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}"))
+	text := p.report(0, sharedWithShop("infra", `{ host = "two" }`))
+	testenv.Contains(t, text, "+ host = two", "data.file is only in part generated", `- .["data"]["token"]`)
+	lacksAll(t, text, `["file"]`)
+}
+
 func TestReportOfWhatGoes(t *testing.T) {
 	p := newPreviewStage(t, "")
 	old := sharedWithShop("infra", `{ logLevel = "warn" }`)

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
@@ -69,6 +70,11 @@ func newApplication(o preview.Outcome) Application {
 		ignored := Ignored{ID: diff.ID{Group: c.Group, Kind: c.Kind, Name: c.Name}}
 		for _, f := range c.Generated {
 			object.Generated = append(object.Generated, f.Path.String())
+			if slices.ContainsFunc(c.Changed, func(changed diff.Field) bool { return slices.Equal(changed.Path, f.Path) }) {
+				app.Notes = append(app.Notes, fmt.Sprintf("%s %s: %s is only in part generated, so to ignore it would keep this change from the cluster",
+					c.Kind, c.Name, f.Path))
+				continue
+			}
 			ignored.Expressions = append(ignored.Expressions, jqPath(f.Path))
 			// The cluster keeps as data what a Secret's manifest has as stringData.
 			if rest, found := strings.CutPrefix(jqPath(f.Path), `.["stringData"]`); found && c.Kind == "Secret" {
@@ -77,7 +83,7 @@ func newApplication(o preview.Outcome) Application {
 		}
 		app.Objects = append(app.Objects, object)
 		// Argo CD never compares a hook.
-		if len(c.Generated) > 0 && !c.Hook {
+		if len(ignored.Expressions) > 0 && !c.Hook {
 			app.IgnoreDifferences = append(app.IgnoreDifferences, ignored)
 		}
 	}
