@@ -111,19 +111,23 @@ func TestCanaryInReports(t *testing.T) {
 
 func TestCanaryFromOutsideThePlan(t *testing.T) {
 	files := map[string]string{"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}", "templates/all.yaml": `
-{apiVersion: v1, kind: ConfigMap, metadata: {name: all}, data: {all: {{ toJson .Values }}, text: "{{ toJson .Values | b64enc }}"}}`}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: all}, data: {all: {{ toJson .Values }}, text: "{{ toJson .Values | b64enc }}",
+ short: "{{ .Values.public }}-{{ .Values.pin }}"}}`}
 	files["secrets.yaml"] = testenv.ReadEncrypted(t, "age.yaml")
 	p := previewOn(newStage(t), "", testenv.WriteFiles(t, t.TempDir(), files))
 	(&watch{stage: p.stage}).putSecret("theirs", map[string]string{"values.yaml": "pw: " + password})
 	theirs := kube.ID{Kind: kube.Secret, Namespace: p.namespace, Name: "theirs"}
 	testenv.Must(kubeClient(p.cluster).Annotate(t.Context(), theirs, argocd.ProjectsAnnotation, "shop"))(t)
 	config := func(public string) string {
-		return sharedWithShop("infra", public) + fmt.Sprintf("resource \"terraform_data\" \"other\" { input = sensitive(%q) }\n", canary+"other")
+		const short = "variable \"short\" {\n sensitive = true\n default = \"pin47\"\n}\n"
+		return short + sharedWithShop("infra", public) + fmt.Sprintf("resource \"terraform_data\" \"other\" { input = sensitive(%q) }\n", canary+"other")
 	}
 	p.Apply(config("{ public = 1 }"))
 	p.addApp("web", "shop", p.bySidecar(p.chart(),
-		"configMap: {name: infra}", "secret: {name: theirs}", "{file: secrets.yaml, decrypt: sops}", "inline: {url: 'db://"+canary+"other@db'}"))
-	testenv.Contains(t, p.reportWithoutCanary(0, config("{ public = 2 }")), "data.all.public - 1 + 2", `data.text - "(hidden)" + "(hidden)"`)
+		"configMap: {name: infra}", "secret: {name: theirs}", "{file: secrets.yaml, decrypt: sops}", "inline: {url: 'db://"+canary+"other@db', pin: pin47}"))
+	text := p.reportWithoutCanary(0, config("{ public = 2 }"))
+	testenv.Contains(t, text, "data.all.public - 1 + 2", `data.text - "(hidden)" + "(hidden)"`, `data.short - "(hidden)" + "(hidden)"`)
+	lacksAll(t, text, "pin47")
 }
 
 func TestCanaryInTheNamesOfAnApplication(t *testing.T) {

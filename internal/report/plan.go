@@ -58,6 +58,11 @@ func ReadPlan(from io.Reader, provider string) (*Plan, error) {
 	if raw.PriorState.Values != nil && raw.PriorState.Values.RootModule != nil {
 		p.markState(raw.PriorState.Values.RootModule)
 	}
+	for name, variable := range cmp.Or(raw.Config.RootModule, &tfjson.ConfigModule{}).Variables {
+		if given := raw.Variables[name]; given != nil && variable.Sensitive {
+			p.disclosure.Sensitive.Add(name, given.Value, true)
+		}
+	}
 	configs := map[string]*tfjson.ConfigResource{}
 	collectConfigs(configs, "", raw.Config.RootModule)
 	for _, change := range raw.ResourceChanges {
@@ -171,12 +176,15 @@ func mark(into preview.Marked, attributes values.Tree, marks any, short bool) {
 	eachMarked(marks, func(p values.Path) { into.Add(p.LastKey(), values.At(attributes, p), short) })
 }
 
+// marksOnlyInputs matches the resources that hold values, and whose marks come from the user. Others mark whole documents by their schema.
+var marksOnlyInputs = regexp.MustCompile(`^(helmbridge_|argocd_application|kubernetes_manifest|kubernetes_config_map)`)
+
 // markSensitive looks at other providers' resources too, since they can write an Application or a ConfigMap.
 // What comes from a helmbridge_secret is known by its origin.
 func (p *Plan) markSensitive(resourceType string, marks any, versions ...values.Tree) {
 	for _, attributes := range versions {
 		if resourceType != secretType {
-			mark(p.disclosure.Sensitive, attributes, marks, strings.HasPrefix(resourceType, "helmbridge_"))
+			mark(p.disclosure.Sensitive, attributes, marks, marksOnlyInputs.MatchString(resourceType))
 		}
 		if resourceType == configMapType && firstMarked(marks, "binary_data") != "" {
 			for _, decoded := range contentOf(values.Tree{"binary_data": attributes["binary_data"]}) {
