@@ -121,6 +121,7 @@ func TestReportOfWhatGoes(t *testing.T) {
 	for _, edit := range [][2]string{{`name = "infra"`, `name = "other"`}, {`["shop"]`, `["other"]`}, {"values =", "key = \"other.yaml\"\n values ="}} {
 		testenv.Contains(t, p.report(1, strings.Replace(old, edit[0], edit[1], 1)), "NS/needs may stop rendering", "NS/optional may stop rendering")
 	}
+	testenv.Contains(t, p.report(0, sharedWithShop("infra", `{ logLevel = "warn", settings = { enabled = false } }`)), ": removed @@", "does not prune by itself")
 	// Another resource takes over the name.
 	moved := strings.NewReplacer(`"helmbridge_config_map" "infra"`, `"helmbridge_config_map" "moved"`, "warn", "debug").Replace(old)
 	testenv.Contains(t, p.report(0, moved), "changes 2 of 2", "- - warn + - debug")

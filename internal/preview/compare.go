@@ -204,11 +204,16 @@ func (c *comparison) describe(ctx context.Context, names *redactor) Outcome {
 		outcome.Verdict = NotPreviewed
 		outcome.Notes = []string{"reads a write-only input, which no plan holds and so is not rendered"}
 	}
+	if app := c.next.app; app.Automated() && !app.Prunes() && slices.ContainsFunc(changes, isRemoval) {
+		outcome.Notes = append(outcome.Notes, "does not prune by itself, so what is removed stays in the cluster")
+	}
 	if slices.ContainsFunc(changes, isTrueChange) {
 		outcome.Verdict = Changes
 	}
 	return outcome
 }
+
+func isRemoval(c diff.Change) bool { return c.Action == diff.Removed }
 
 func isTrueChange(c diff.Change) bool {
 	return c.Action == diff.Added || c.Action == diff.Removed || len(c.Changed) > 0

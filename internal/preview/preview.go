@@ -120,7 +120,7 @@ func readers(app *argocd.Application, references []argocd.Reference) []int {
 
 // unreadSources names those that could undo the changes: a later source overrides an object, and an earlier one keeps it from going.
 func unreadSources(app *argocd.Application, read []int, changes []diff.Change) []string {
-	removes := slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Action == diff.Removed })
+	removes := slices.ContainsFunc(changes, isRemoval)
 	var notes []string
 	for _, i := range rendered(app) {
 		if len(changes) > 0 && !slices.Contains(read, i) && (removes || i > read[0]) {
