@@ -23,6 +23,9 @@ const (
 // (alreadyAttemptedSync in controller/appcontroller.go, 3.5). A RollingSync would merge its sync into the record, and keep the name.
 const outdatedMark = "helmbridge: synced with earlier values"
 
+// foundInPlace is the message of the record that stands for the last sync of an Application that has had none.
+const foundInPlace = "Its objects were found in place"
+
 // Idle is false while the controller serves a refresh, when it would drop another request
 // (persistAppStatus in controller/appcontroller.go, before 3.6). It serves one comparison of an
 // Application at a time, so an answered refresh also proves that all earlier ones have ended.
@@ -35,6 +38,11 @@ func (a *Application) Refresh(ctx context.Context, client *kube.Client, kind str
 		patch = []kube.PatchOperation{{Op: "add", Path: "/metadata/annotations", Value: map[string]string{RefreshAnnotation: kind}}}
 	}
 	last := a.Status.OperationState
+	if mark && a.FoundInPlace() {
+		last = &OperationState{Message: foundInPlace}
+		record := map[string]any{"operation": struct{}{}, "phase": "Succeeded", "startedAt": a.CreationTimestamp, "finishedAt": a.CreationTimestamp}
+		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState", Value: record})
+	}
 	if mark && last != nil && !last.marked() {
 		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState/message", Value: outdatedMark + ". " + last.Message})
 	}

@@ -1,9 +1,11 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
@@ -14,6 +16,9 @@ type Operation struct {
 		Revisions
 		Prune       bool     `json:"prune"`
 		SyncOptions []string `json:"syncOptions,omitempty"`
+		// A sync of some Resources, as selfHeal starts it, runs no hook. Nor does one whose strategy is Apply.
+		Resources []struct{}                `json:"resources,omitempty"`
+		Strategy  struct{ Apply *struct{} } `json:"syncStrategy,omitzero"`
 	} `json:"sync"`
 	InitiatedBy struct {
 		Username string `json:"username"`
@@ -23,11 +28,17 @@ type Operation struct {
 	Retry json.RawMessage `json:"retry,omitempty"`
 }
 
-// HasHooks reports whether a hook is live, or ran in the last sync. No status shows one that is neither.
+// HasHooks reports whether a hook is live or ran in the last sync, or that sync would not have run one. No status shows other hooks.
 func (a *Application) HasHooks() bool {
 	isHook := func(r Resource) bool { return r.Hook || r.HookType != "" }
-	last := a.Status.OperationState
-	return slices.ContainsFunc(a.Status.Resources, isHook) || last != nil && last.SyncResult != nil && slices.ContainsFunc(last.SyncResult.Resources, isHook)
+	last := cmp.Or(a.Status.OperationState, &OperationState{})
+	partial := len(last.Operation.Sync.Resources) > 0 || last.Operation.Sync.Strategy.Apply != nil || strings.HasSuffix(last.Message, foundInPlace)
+	return partial || slices.ContainsFunc(a.Status.Resources, isHook) || last.SyncResult != nil && slices.ContainsFunc(last.SyncResult.Resources, isHook)
+}
+
+// FoundInPlace reports whether the Application is Synced without a sync, as when it was made again over its workloads.
+func (a *Application) FoundInPlace() bool {
+	return a.Status.OperationState == nil && a.Operation == nil && a.Status.Sync.Status == StatusSynced && len(a.Status.Resources) > 0
 }
 
 // OnlyHooksCanDiffer reports whether the Application has hooks, and is Synced and at rest. Argo CD compares no hook,

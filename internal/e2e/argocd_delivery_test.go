@@ -28,8 +28,10 @@ func TestArgoCDDelivery(t *testing.T) {
 		{"render-under-way", (*argoScenario).renderUnderWay},
 		{"running-sync", (*argoScenario).runningSync},
 		{"retries", (*argoScenario).retries},
+		{"own-retries", (*argoScenario).ownRetries},
 		{"cached-error", (*argoScenario).cachedError},
 		{"hooks", (*argoScenario).hooks},
+		{"unseen-hooks", (*argoScenario).unseenHooks},
 		{"many-objects", (*argoScenario).manyObjects},
 		{"held", (*argoScenario).held},
 		{"follower", (*argoScenario).follower},
@@ -118,12 +120,25 @@ func (s *argoScenario) retries() {
 	s.terraform.Apply(tagged("retried", "1"))
 	apps := s.onBothRoutes("retried", "syncOptions:", "retry: {limit: 5, backoff: {duration: 1h, maxDuration: 1h}}, syncOptions:")
 	s.has("1", apps...)
-	s.configure("timeout = 3")
 	testenv.Contains(s.t, s.terraform.Apply(publishedValues("retried", `tag = "2", hooks = [], refusedLabel = "x"`)),
 		"retried-git: failed", "retried-sidecar: failed", "Argo CD is trying again")
 	s.configure("timeout = 30")
 	s.quietly(s.terraform.Apply(tagged("retried", "3", untilSynced)))
 	s.hasNow("3", apps...)
+}
+
+// ownRetries is retries for a helmbridge_application, which no server helps.
+func (s *argoScenario) ownRetries() {
+	s.asAdministrator()
+	config := func(values, wait string) string {
+		retried := strings.Replace(s.ownApplication("own-retried", "retried", wait), "automated = {}",
+			`automated = {}, retry = { limit = 5, backoff = { duration = "1h", maxDuration = "1h" } }`, 1)
+		return publishedValues("retried", "hooks = [], "+values) + retried
+	}
+	s.terraform.Apply(config(`tag = "1"`, untilSynced))
+	testenv.Contains(s.t, s.terraform.Apply(config(`tag = "2", refusedLabel = "x"`, "")), "Argo CD is trying again")
+	s.quietly(s.terraform.Apply(config(`tag = "3"`, untilSynced+"\n timeout = 60")))
+	s.hasNow("3", "own-retried")
 }
 
 // cachedError takes the sidecar's permission away until Argo CD has cached the error.
@@ -167,6 +182,47 @@ func (s *argoScenario) hooks() {
 		}
 	}
 	s.terraform.Converged()
+}
+
+// unseenHooks has Applications whose status shows no hook: after their recreation over the workloads, and after a sync of one object.
+func (s *argoScenario) unseenHooks() {
+	s.asAdministrator()
+	values := func(host string) string {
+		return publishedValues("unseen", fmt.Sprintf(`tag = "1", hooks = ["pre-upgrade"], onlyForHooks = %q`, host), untilHealthy)
+	}
+	own := s.ownApplication("unseen-own", "unseen", untilHealthy)
+	s.terraform.Apply(values("first") + own)
+	apps := append(s.onBothRoutes("unseen"), "unseen-own")
+	s.has("1", apps...)
+	deleteHooks := func() {
+		for _, app := range apps {
+			testenv.Check(s.t, s.Client.CoreV1().ConfigMaps("default").Delete(s.t.Context(), app+"-pre-upgrade", metav1.DeleteOptions{}))
+		}
+	}
+	runsHooks := func(host string) {
+		s.t.Helper()
+		s.quietly(s.terraform.Apply(values(host) + own))
+		for _, app := range apps {
+			if got := s.live(app + "-pre-upgrade").Data["host"]; got != host {
+				s.t.Errorf("the hook of %s has %q, and not %q", app, got, host)
+			}
+		}
+	}
+
+	s.terraform.Apply(values("first"))
+	s.removeApplications()
+	deleteHooks()
+	s.onBothRoutes("unseen")
+	s.terraform.Apply(values("first") + own)
+	s.has("1", apps...)
+	runsHooks("second")
+
+	for _, app := range apps {
+		s.syncByHand(app, fmt.Sprintf("{resources: [{kind: ConfigMap, name: %s}]}", app))
+	}
+	s.has("1", apps...)
+	deleteHooks()
+	runsHooks("third")
 }
 
 // ownApplication is a helmbridge_application that follows the ref of a ConfigMap.

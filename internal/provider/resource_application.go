@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -176,9 +175,7 @@ func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics
 	if m.Wait.ValueBool() {
 		goal = verdict.Synced
 	}
-	report := r.watcher.AwaitApplication(ctx, app, goal, m.Wait.ValueBool(), m.timeout())
-	// Most arguments are not meant to alter a manifest.
-	report.Outcomes = slices.DeleteFunc(report.Outcomes, func(o verdict.Outcome) bool { return o.State == verdict.NoEffect && !valuesChanged })
+	report := r.watcher.AwaitApplication(ctx, goal, verdict.Write{App: app, NewValues: valuesChanged, EvenByHand: m.Wait.ValueBool(), Timeout: m.timeout()})
 	tell(diags, report, "The Application is written, and the next apply waits for it again.")
 	return !report.Pending(kube.ID{})
 }

@@ -16,7 +16,7 @@ func (f Facts) byHand() bool { return !f.App.Automated() && !f.Rolling }
 func (f Facts) outdated() bool {
 	if f.Change == nil {
 		last := f.App.Status.OperationState
-		return last != nil && last.SyncResult != nil && !f.App.LastSyncedSpec()
+		return f.App.LastSyncOutdated(nil) || last != nil && last.SyncResult != nil && !f.App.LastSyncedSpec()
 	}
 	return f.App.LastSyncOutdated(f.own())
 }

@@ -47,27 +47,44 @@ func (w *Watcher) Await(ctx context.Context, goal Stage, changes ...Change) Repo
 	return j.report()
 }
 
-// AwaitApplication judges a write of an Application that the caller owns, which asked for a refresh.
-// As helm upgrade would, it gives one sync to a change that only hooks can show.
-func (w *Watcher) AwaitApplication(ctx context.Context, app *argocd.Application, goal Stage, evenByHand bool, timeout time.Duration) Report {
-	if goal == NoStage && !app.Reconciled() {
+// Write is a write of an Application that the caller owns, which asked for a refresh.
+type Write struct {
+	App *argocd.Application
+	// NewValues is set if its sources have changed, and EvenByHand waits for a person's sync too.
+	NewValues, EvenByHand bool
+	Timeout               time.Duration
+}
+
+// AwaitApplication judges a write, and does for it what the server does for a change of an object.
+func (w *Watcher) AwaitApplication(ctx context.Context, goal Stage, write Write) Report {
+	if goal == NoStage && !write.App.Reconciled() {
 		return Report{}
 	}
 	if goal > NoStage {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
+		ctx, cancel = context.WithTimeout(ctx, write.Timeout)
 		defer cancel()
 	}
 	projects, _ := w.Scope.AppProjects(ctx, w.Client)
-	c := &consumerCase{Facts: Facts{Goal: goal, App: app, EvenByHand: evenByHand, Projects: projects}}
-	j := &judging{Watcher: &Watcher{Client: w.Client, Timeout: timeout}, goal: goal, cases: []*consumerCase{c}}
+	c := &consumerCase{Facts: Facts{Goal: goal, App: write.App, EvenByHand: write.EvenByHand, Projects: projects}}
+	j := &judging{Watcher: &Watcher{Client: w.Client, Timeout: write.Timeout}, goal: goal, cases: []*consumerCase{c}}
 	j.wait(ctx, func() {
-		if c.App != nil && c.App.Automated() && c.App.OnlyHooksCanDiffer() && c.outdated() && projects.ClosedWindow(c.App, time.Now()) == nil {
-			// If this fails, the verdict says that no sync has begun.
-			_, _ = c.App.StartSync(ctx, w.Client)
+		// Where a patch fails, the verdict says that no sync has begun, and the next reading tries again.
+		switch app := c.App; {
+		case write.NewValues && app.FoundInPlace() && app.Idle():
+			marked, err := app.Refresh(ctx, w.Client, argocd.RefreshNormal, true)
+			c.App = cmp.Or(marked, app)
+			c.readErr = err
+		case app.Retrying() && c.outdated():
+			_, _ = app.StopSync(ctx, w.Client)
+		case app.Automated() && app.OnlyHooksCanDiffer() && c.outdated() && projects.ClosedWindow(app, time.Now()) == nil:
+			_, _ = app.StartSync(ctx, w.Client)
 		}
 	})
-	return j.report()
+	report := j.report()
+	// Most arguments are not meant to alter a manifest.
+	report.Outcomes = slices.DeleteFunc(report.Outcomes, func(o Outcome) bool { return o.State == NoEffect && !write.NewValues })
+	return report
 }
 
 // wait reads and judges until all cases are closed. It calls act, if given, after each reading.

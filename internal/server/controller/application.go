@@ -68,7 +68,7 @@ func (a *application) want(n need) {
 }
 
 func (a *application) needFor(r argocd.Reference) need {
-	if r.Route == argocd.RouteSidecar || a.ReusesRenders() {
+	if r.Route == argocd.RouteSidecar || a.ReusesRenders() || a.FoundInPlace() {
 		return newSync
 	}
 	return newCommit
@@ -128,11 +128,9 @@ func dropUnread(app *argocd.Application) {
 	if app.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
 		app.Annotations[corev1.LastAppliedConfigAnnotation] = ""
 	}
-	var hooks []argocd.Resource
-	if app.HasHooks() {
-		hooks = []argocd.Resource{{Hook: true}}
+	if hooks := app.HasHooks(); hooks || len(app.Status.Resources) > 0 {
+		app.Status.Resources = []argocd.Resource{{Hook: hooks}}
 	}
-	app.Status.Resources = hooks
 	current := argocd.Sources{Source: app.Spec.Source, Sources: app.Spec.Sources}
 	if app.ComparedToSpec() {
 		app.Status.Sync.ComparedTo = current
