@@ -50,6 +50,8 @@ type Reference struct {
 	Pinned bool
 	// Misspelt is set where the repository's address only resembles the server's.
 	Misspelt bool
+	// FileFollows is set where a values file that is not published comes later, and so may override the content.
+	FileFollows bool
 	// At is where in the values the content goes, and AsText is set if it goes there as one string.
 	At     values.Path
 	AsText bool
@@ -80,13 +82,14 @@ func (s Scope) sidecarReferences(app *Application, index int, src Source) []Refe
 	}
 	var references []Reference
 	sources, _ := s.ValuesSources(app, src)
-	for _, entry := range sources {
+	for i, entry := range sources {
 		if o := entry.Object(); o != nil {
 			references = append(references, Reference{
 				ID: o.ID(s.ValuesNamespace), Key: o.Key, Optional: entry.Optional,
 				Route: RouteSidecar, Source: index, Reader: index, Project: app.Project(),
 				Follows: o.Revision != "" && app.Annotations[ManagedAnnotation] != "",
 				At:      slices.Concat(entry.Under, entry.TargetPath), AsText: entry.TargetPath != nil,
+				FileFollows: slices.ContainsFunc(sources[i:], source.Source.IsFile),
 			})
 		}
 	}
@@ -116,9 +119,10 @@ func (s Scope) gitReferences(app *Application, index int, src Source) []Referenc
 		if reader.Helm == nil {
 			continue
 		}
-		for _, written := range reader.Helm.ValueFiles {
+		for position, written := range reader.Helm.ValueFiles {
 			file := whole
 			file.Optional = reader.Helm.IgnoreMissingValueFiles
+			file.FileFollows = slices.ContainsFunc(reader.Helm.ValueFiles[position:], func(later string) bool { return !s.serves(app, later) })
 			add(i, written, file)
 		}
 		for _, parameter := range reader.Helm.FileParameters {
@@ -137,6 +141,12 @@ func (s Scope) gitReferences(app *Application, index int, src Source) []Referenc
 		return append(references, whole)
 	}
 	return references
+}
+
+// serves reports whether a values file is one of a published object.
+func (s Scope) serves(app *Application, valuesFile string) bool {
+	ref, _, _ := strings.Cut(strings.TrimPrefix(valuesFile, "$"), "/")
+	return slices.ContainsFunc(app.Sources(), func(src Source) bool { return src.Ref == ref && strings.HasPrefix(src.RepoURL, s.ServerURL+"/") })
 }
 
 // ServedObject reads a repository's URL as ServerURL/PROJECT/NAME.git.

@@ -182,6 +182,12 @@ func (s *argoScenario) overridden() {
 	s.has("CANARY-git", "loser-file")
 	s.configure(`preview = "warn"`)
 	testenv.Contains(s.t, afterPlan(s.applyFails(tagged("loser", "lost", untilHealthy))), "Error: Application argocd/loser-file: overridden", "$values/prod.yaml")
+
+	// Without it, the sync for a hook must not pass for the value's arrival.
+	s.configure("")
+	s.terraform.Apply(publishedValues("loser", `tag = "hooked", other = 1`, untilHealthy))
+	s.await("loser-file", "has run its hook", func() bool { return s.live("loser-file-pre-upgrade").Name != "" })
+	s.warnsOnce(s.terraform.Apply(publishedValues("loser", `tag = "lost", other = 1`, untilHealthy)), "argocd/loser-file: no effect")
 }
 
 func (s *argoScenario) noEffect() {

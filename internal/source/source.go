@@ -68,3 +68,9 @@ func (s Source) Object() *Object {
 	object, _ := s.Kind.(*Object)
 	return object
 }
+
+// IsFile reports whether s reads a file.
+func (s Source) IsFile() bool {
+	_, isFile := s.Kind.(File)
+	return isFile
+}

@@ -67,6 +67,7 @@ func (w *Watcher) newJudging(ctx context.Context, survey *argocd.Survey, goal St
 func (j *judging) add(ctx context.Context, change *Change, consumer argocd.Consumer) {
 	app := consumer.App
 	c := &consumerCase{Facts: Facts{Goal: j.goal, App: app, Change: change, References: j.survey.ReferencesOf(app), Projects: j.survey.Projects}}
+	c.FilesRead = j.Loader != nil
 	if change.Object != nil {
 		c.Overrides = change.overrides(consumer.References, func(index int) *values.Stack { return j.mergedValues(ctx, consumer, index) })
 	}

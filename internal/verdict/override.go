@@ -130,12 +130,11 @@ func mergeForSidecar(ctx context.Context, scope argocd.Scope, objects source.Rea
 	resolver := source.Resolver{Objects: objects, Namespace: scope.ValuesNamespace}
 	sources, _ := scope.ValuesSources(app, src)
 	sources = slices.DeleteFunc(sources, func(s source.Source) bool {
-		_, isFile := s.Kind.(source.File)
 		if object := s.Object(); object != nil {
 			_, err := objects.Get(ctx, object.ID(scope.ValuesNamespace))
 			return err != nil || s.Decrypt != decrypt.FormatNone
 		}
-		return isFile || s.Decrypt != decrypt.FormatNone
+		return s.IsFile() || s.Decrypt != decrypt.FormatNone
 	})
 	result, err := resolver.Resolve(ctx, sources)
 	if err != nil {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -131,7 +132,7 @@ func (f Facts) health() Verdict {
 	case f.Goal == Healthy && health != argocd.StatusHealthy:
 		return Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: untilTimeout}
 	// The server marks the last sync again when it repeats a delivery, so a sync that began after the write counts too.
-	case f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time):
+	case f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time), f.syncedInVain():
 		return Verdict{
 			State: NoEffect, Reason: "it has rendered the change, and nothing that Argo CD compares differs", Reached: max(f.Goal, Synced),
 			Fix: "Check that the chart knows the key, and that no later values file or ignoreDifferences hides it; helmbridge explain shows who wins.",
@@ -139,4 +140,19 @@ func (f Facts) health() Verdict {
 	default:
 		return Verdict{State: Deployed, Reached: max(f.Goal, Synced)}
 	}
+}
+
+// syncedInVain reports whether the last sync was ours, for hooks alone, and there were none or they may well lack the change.
+func (f Facts) syncedInVain() bool {
+	if last := f.App.Status.OperationState; last == nil || last.Operation.InitiatedBy.Username != argocd.PluginName {
+		return false
+	}
+	if f.Change == nil {
+		return !f.App.HasHooks()
+	}
+	changedKeys := slices.AppendSeq(slices.Clone(f.Change.RemovedKeys), maps.Keys(f.Change.Paths))
+	brings := func(r argocd.Reference) bool {
+		return slices.ContainsFunc(changedKeys, r.Reads) && (f.FilesRead || !r.FileFollows)
+	}
+	return len(changedKeys) > 0 && !(f.App.HasHooks() && slices.ContainsFunc(f.own(), brings))
 }

@@ -83,8 +83,10 @@ type Facts struct {
 	Change *Change
 	// References are all of the Application's, whichever object they name.
 	References []argocd.Reference
-	Overrides  []Override
-	Projects   argocd.AppProjectList
+	// Overrides include those by files in Git only if FilesRead is set.
+	Overrides []Override
+	FilesRead bool
+	Projects  argocd.AppProjectList
 	// Answer is the server's. It must have been read before App.
 	Answer Answer
 	// Rolling is set if a RollingSync starts the Application's syncs. StoppedAt names an Application of an earlier step that has failed.
