@@ -34,6 +34,8 @@ const (
 	// AdmissionUnknown is refreshed and waited for, but nothing that it names may be fetched.
 	AdmissionUnknown Admission = iota
 	Admitted
+	// SourcesRefused belongs to the project, but names a repository that is not in its sourceRepos.
+	SourcesRefused
 	Refused
 )
 
@@ -97,16 +99,19 @@ func (l AppProjectList) Admit(app *Application) Admission {
 	// A global project can admit more, so an Application that the controller works on must not be passed over.
 	case len(l) == 0 || app.Reconciled() && !app.Rejected():
 		return AdmissionUnknown
+	case i >= 0 && l[i].admitsNamespace(app) && app.Rejected():
+		return SourcesRefused
 	default:
 		return Refused
 	}
 }
 
 func (p AppProject) admits(app *Application) bool {
-	if app.Namespace != p.Namespace && !matchesNamespace(p.Spec.SourceNamespaces, app.Namespace) {
-		return false
-	}
-	return !slices.ContainsFunc(app.Sources(), func(s Source) bool { return !p.admitsRepository(s.RepoURL) })
+	return p.admitsNamespace(app) && !slices.ContainsFunc(app.Sources(), func(s Source) bool { return !p.admitsRepository(s.RepoURL) })
+}
+
+func (p AppProject) admitsNamespace(app *Application) bool {
+	return app.Namespace == p.Namespace || matchesNamespace(p.Spec.SourceNamespaces, app.Namespace)
 }
 
 // admitsRepository follows Argo CD, where a deny rule that does not match counts as an allow.

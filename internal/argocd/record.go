@@ -22,6 +22,8 @@ type Record struct {
 	Held map[string]bool `json:"held"`
 	// Waiting holds the Applications that have yet to render a change, each with the reason why its delivery fails, if it does.
 	Waiting map[string]string `json:"waiting"`
+	// Elsewhere holds, for each object, the namespaces beside Argo CD's own in which it has consumers.
+	Elsewhere map[string][]string `json:"elsewhere,omitempty"`
 	// Namespaces are those whose Applications it has watched.
 	Namespaces []string `json:"namespaces"`
 }

@@ -2,6 +2,8 @@ package argocd
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -18,6 +20,8 @@ type Survey struct {
 	Server   *Server
 
 	AppsErr, ProjectsErr, ServerErr error
+	// record is nil unless the server watches further namespaces.
+	record *Record
 
 	index      sync.Once
 	readers    map[kube.ID][]Consumer
@@ -31,11 +35,28 @@ func (s Scope) Survey(ctx context.Context, client *kube.Client) *Survey {
 	if survey.Server != nil {
 		survey.ServerURL = survey.Server.URL
 	}
+	if survey.Server != nil && len(survey.Server.ApplicationNamespaces) > 1 {
+		survey.record, _ = ReadRecord(ctx, client, s.ValuesNamespace)
+	}
 	survey.Apps, survey.AppsErr = s.List(ctx, client)
 	if len(survey.Apps) > 0 {
 		survey.Projects, survey.ProjectsErr = s.AppProjects(ctx, client)
 	}
 	return survey
+}
+
+// Missed returns why the survey may lack consumers of an object, or nil.
+func (s *Survey) Missed(id kube.ID) error {
+	if s.AppsErr != nil && !errors.Is(s.AppsErr, kube.ErrNoResource) {
+		return s.AppsErr
+	}
+	if s.record == nil || id.Namespace != s.ValuesNamespace {
+		return nil
+	}
+	if missed := slices.DeleteFunc(slices.Clone(s.record.Elsewhere[RecordKey(id)]), s.Covers); len(missed) > 0 {
+		return fmt.Errorf("the server knows of consumers in %s. Add that to the namespaces of Applications", Abridge(missed))
+	}
+	return nil
 }
 
 // Granted maps each object of interest to the projects that may read it, before or after a change.

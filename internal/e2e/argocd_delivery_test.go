@@ -349,9 +349,14 @@ func (s *argoScenario) namespaces() {
 		s.t.Error("the namesake lost its render")
 	}
 
-	s.configure("")
+	// A consumer within the provider's scope must not hide the one beyond it.
+	s.Submit(s.t, "", argoApplication("resident", s.reading("teams")))
 	third := tagged("teams", "3")
-	s.warnsOnce(s.terraform.Apply(third), "Argo CD is in another namespace", "team-a/tenant reads the object")
+	s.terraform.Write("main.tf", third)
+	s.configure(`preview = "enforce"`)
+	testenv.Contains(s.t, s.terraform.Fails("plan"), "cannot be previewed", "consumers in team-a")
+	s.configure("")
+	s.warnsOnce(s.terraform.Apply(third), "The Applications cannot be read", "consumers in team-a")
 	s.configure(`application_namespaces = ["team-a"]`)
 	s.quietly(s.terraform.Apply(third))
 	s.has("3", "tenant")

@@ -31,6 +31,7 @@ func TestArgoCDVerdict(t *testing.T) {
 		{"pruning", (*argoScenario).pruning},
 		{"hydrator", (*argoScenario).hydrator},
 		{"failed", (*argoScenario).failed},
+		{"source-refused", (*argoScenario).sourceRefused},
 		{"enforce", (*argoScenario).enforce},
 	})
 }
@@ -312,6 +313,27 @@ func (s *argoScenario) failed() {
 		"it is Degraded: Deployment default/broken-git-web (ProgressDeadlineExceeded)", "it is Degraded: Deployment default/broken-sidecar-web",
 	}})
 	s.control("broken", apps...)
+}
+
+// sourceRefused has a project whose sourceRepos lack the server, beside a consumer that gets the change.
+func (s *argoScenario) sourceRefused() {
+	apps := s.begin("unlisted")
+	projects := s.Dynamic.Resource(testenv.ArgoCDResource("appprojects")).Namespace("argocd")
+	admit := func(repositories string) {
+		patch := fmt.Appendf(nil, `{"spec": {"sourceRepos": [%q]}}`, repositories)
+		testenv.Must(projects.Patch(s.t.Context(), "default", "application/merge-patch+json", patch, metav1.PatchOptions{}))(s.t)
+	}
+	defer admit("*")
+	rejected := func() bool {
+		s.respec(apps[0], "{}")
+		return strings.Contains(fmt.Sprint(testenv.Field(s.apps.Get(apps[0]), "status.conditions")), "InvalidSpecError")
+	}
+	admit(s.classic)
+	s.await(apps[0], "is refused", rejected)
+	s.expect(expectation{name: "unlisted", state: "failed", fails: true, atPlan: true, phrases: []string{"argocd/unlisted-git", "sourceRepos"}})
+	admit("*")
+	s.await(apps[0], "is admitted", func() bool { return !rejected() })
+	s.control("unlisted", apps...)
 }
 
 // enforce has the changes that it must stop at the plan, and lets each through for an excepted Application.

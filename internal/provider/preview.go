@@ -117,8 +117,10 @@ func (p *previews) writtenElsewhere(ctx context.Context, id kube.ID, stillToCome
 // objects previews changes that are delivered together. hint says what to do about an Application that breaks.
 func (p *previews) objects(ctx context.Context, diags *diag.Diagnostics, subject, hint string, changes ...preview.Change) {
 	survey := p.applications(ctx)
-	if err := survey.AppsErr; err != nil && !errors.Is(err, kube.ErrNoResource) {
-		p.cannot(diags, subject, "", err)
+	for _, change := range changes {
+		if err := survey.Missed(change.ID); err != nil {
+			p.cannot(diags, subject, "", err)
+		}
 	}
 	if report := p.Together(ctx, survey, changes); len(report.Outcomes) > 0 {
 		p.report(diags, subject+" "+report.Summary(), report, hint)

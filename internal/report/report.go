@@ -72,6 +72,9 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 	var foreseen []verdict.Change
 	losses := map[string][]preview.Loss{}
 	for _, change := range changes {
+		if err := survey.Missed(change.ID); err != nil {
+			b.fail("%s", b.disclosure.Sensitive.Hide(fmt.Sprintf("%s: %v.", change.ID, err)))
+		}
 		// A new object that lacks the keys which the plan does not hold would seem to fail its readers.
 		if change.After != nil && (change.Before != nil || change.Knowledge <= preview.WithPlaceholders) {
 			foreseen = append(foreseen, verdict.NewChange(change.ID, change.Before, change.After))

@@ -3,7 +3,6 @@ package verdict
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -114,7 +113,7 @@ func (j *judging) explainMissingConsumers(ctx context.Context) {
 		add := func(summary string, level Level, v Verdict) {
 			j.general = append(j.general, Outcome{ID: change.ID, Verdict: v, Level: level, summary: summary})
 		}
-		if err := j.survey.AppsErr; err != nil && !errors.Is(err, kube.ErrNoResource) {
+		if err := j.survey.Missed(change.ID); err != nil {
 			add("The Applications cannot be read", Error, Verdict{State: Unconfirmed, Reason: err.Error(), Fix: scopeFix, undelivered: true})
 			continue
 		}

@@ -25,7 +25,7 @@ func (f Facts) setUp() (Verdict, bool) {
 			State: Blocked, Reason: "it uses sourceHydrator, and Argo CD hydrates each commit of the dry source only once",
 			Fix: "The change arrives with the next commit there.",
 		}, true
-	case f.Projects.Admit(f.App) == argocd.Refused:
+	case f.Projects.Admit(f.App) >= argocd.SourcesRefused:
 		return Verdict{
 			State: Failed, Reason: fmt.Sprintf("the AppProject %s does not exist, or does not admit its namespace or its sources", f.App.Project()),
 			Fix: "Add them to its sourceNamespaces and sourceRepos.",

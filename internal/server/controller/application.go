@@ -2,6 +2,7 @@ package controller
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"time"
 
@@ -183,6 +184,10 @@ func (c *controller) putApplication(latest observed) {
 
 // index replaces the Application's version, and lists it under the objects that it now reads.
 func (c *controller) index(app *application, latest observed) {
+	// The record says in which namespaces an object is read.
+	if len(c.Scope.ApplicationNamespaces) > 0 && !reflect.DeepEqual(app.references, latest.references) {
+		c.saved = nil
+	}
 	for _, r := range app.references {
 		if c.readers[r.ID].Delete(app).Len() == 0 {
 			delete(c.readers, r.ID)

@@ -192,8 +192,12 @@ func (c *controller) saveRecord(ctx context.Context) {
 	if c.saved != nil && maps.Equal(record.Waiting, c.saved.Waiting) {
 		return
 	}
+	record.Elsewhere = map[string][]string{}
 	for id, o := range c.objects {
 		record.Objects[argocd.RecordKey(id)] = o.version
+		if namespaces := c.consumersElsewhere(o); len(namespaces) > 0 {
+			record.Elsewhere[argocd.RecordKey(id)] = namespaces
+		}
 		if o.held {
 			record.Held[argocd.RecordKey(id)] = true
 		}

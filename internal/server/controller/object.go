@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -115,4 +117,16 @@ func (c *controller) lacksCommit(app *application) bool {
 		offered := r.Route == argocd.RouteGit && o.commit != "" && argocd.Grants(o.projects, r.Project)
 		return offered && app.Commit(r) != "" && app.Commit(r) != o.commit
 	})
+}
+
+// consumersElsewhere lists the namespaces beside Argo CD's own in which an Application may read the object.
+func (c *controller) consumersElsewhere(o object) []string {
+	namespaces := sets.New[string]()
+	for app := range c.readers[o.id] {
+		granted := func(r argocd.Reference) bool { return r.ID == o.id && argocd.Grants(o.projects, r.Project) }
+		if app.Namespace != c.Scope.Namespace && !app.gone && !app.Rejected() && slices.ContainsFunc(app.references, granted) {
+			namespaces.Insert(app.Namespace)
+		}
+	}
+	return sets.List(namespaces)
 }
