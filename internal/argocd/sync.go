@@ -71,9 +71,10 @@ func (a *Application) Retrying() bool {
 }
 
 // RetryingOldCommit reports whether those retries are of a commit that one of the references has
-// left behind. A sync keeps its revisions (processRequestedAppOperation in controller/appcontroller.go, 3.5).
+// left behind. Without retry.refresh a sync keeps its revisions (processRequestedAppOperation in controller/appcontroller.go, 3.5).
 func (a *Application) RetryingOldCommit(references []Reference) bool {
-	return a.Retrying() && a.reportsCommitBeyond(references, a.Operation.Sync.All())
+	running := a.Status.OperationState
+	return a.Retrying() && running.SyncResult != nil && a.reportsCommitBeyond(references, running.SyncResult.All())
 }
 
 // StopSync ends the running sync, as the Terminate button does.

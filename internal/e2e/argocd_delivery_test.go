@@ -119,6 +119,10 @@ func (s *argoScenario) runningSync() {
 func (s *argoScenario) retries() {
 	s.terraform.Apply(tagged("retried", "1"))
 	apps := s.onBothRoutes("retried", "syncOptions:", "retry: {limit: 5, backoff: {duration: 1h, maxDuration: 1h}}, syncOptions:")
+	// With retry.refresh, Argo CD may take the fix into the running sync, which must then not be ended.
+	apps = append(apps, "retried-refresh")
+	s.Submit(s.t, "", argoApplication("retried-refresh", strings.Replace(s.readingByGit("retried"), "syncOptions:",
+		"retry: {limit: -1, refresh: true, backoff: {duration: 1s, maxDuration: 1s}}, syncOptions:", 1)))
 	s.has("1", apps...)
 	testenv.Contains(s.t, s.terraform.Apply(publishedValues("retried", `tag = "2", hooks = [], refusedLabel = "x"`)),
 		"retried-git: failed", "retried-sidecar: failed", "Argo CD is trying again")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 )
 
 // State is the end that a change has come to in one consumer.
@@ -167,12 +168,21 @@ func (f Facts) delivery() (Verdict, bool) {
 	case waiting && f.App.Operation != nil:
 		v.Reason = "an earlier sync is still running, and the change comes after it" + f.syncMessage()
 		v.Fix = "Let that sync end, or terminate it."
-	case waiting:
+	case waiting, f.showsOtherCommit():
 		v = f.unanswered()
 	default:
 		return Verdict{}, false
 	}
 	return v, true
+}
+
+// showsOtherCommit catches a comparison from Argo CD's cached references, after a refresh that could not reach the server.
+func (f Facts) showsOtherCommit() bool {
+	isLatest := f.Answer.Record.Objects[argocd.RecordKey(f.Change.ID)] == argocd.RecordVersion(f.Change.Object)
+	return isLatest && slices.ContainsFunc(f.own(), func(r argocd.Reference) bool {
+		shown := f.App.Commit(r)
+		return r.Route == argocd.RouteGit && !r.Pinned && !r.Misspelt && shown != "" && shown != gitcommit.New(f.Change.Object.Data).ID
+	})
 }
 
 // silence decides while the server has not answered that it has seen the change.

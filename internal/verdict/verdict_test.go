@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
@@ -77,6 +78,25 @@ status:
 	}
 	if deployed == 0 {
 		t.Error("no status was sound")
+	}
+}
+
+func TestDeployedNeedsTheCommitOfTheChange(t *testing.T) {
+	const sources = "sources: [{chart: a, helm: {valueFiles: [$infra/values.yaml]}}, {repoURL: 'http://helmbridge/default/infra.git', ref: infra}]"
+	change := NewChange(infra, published("9", "tag: old"), published("10", "tag: new"))
+	for _, c := range []struct {
+		shown, recorded string
+		want            State
+	}{{"tag: new", "uid/10", Deployed}, {"tag: old", "uid/10", Unconfirmed}, {"tag: later", "uid/11", Deployed}} {
+		commit := gitcommit.New(published("", c.shown).Data).ID
+		app := application(t, fmt.Sprintf("spec: {%[1]s}\nstatus: {sync: {status: Synced, revisions: [a, %[2]q], comparedTo: {%[1]s}}}", sources, commit))
+		answer := Answer{
+			Server: &argocd.Server{ValuesNamespace: "values", ApplicationNamespaces: []string{"argocd"}, GitProjects: []string{"*"}},
+			Record: &argocd.Record{Objects: map[string]string{argocd.RecordKey(infra): c.recorded}},
+		}
+		if v := Judge(Facts{Goal: Synced, App: app, Change: &change, References: scope.References(app), Answer: answer}); v.State != c.want {
+			t.Errorf("%+v: the verdict is %+v", c, v)
+		}
 	}
 }
 
