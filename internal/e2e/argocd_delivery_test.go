@@ -320,6 +320,10 @@ func (s *argoScenario) follower() {
 		"Error: Application argocd/owned: failed", "Deployment default/owned-web")
 	s.edit("owned", "{tag: edited, hooks: [], deployments: [{name: web}]}")
 	s.hasHad("1 3 4 edited", "owned")
+
+	// The object is judged before the Application gets its new key, which must not stop the apply.
+	s.terraform.Apply(publishedValues("owned", `tag = "5", hooks = []`, untilHealthy, `key = "new.yaml"`) + s.ownApplication("owned", "owned", untilRendered))
+	s.await("owned", "has 5", func() bool { return s.live("owned").Data["tag"] == "5" })
 }
 
 // generatePaths names paths that do not cover the values, so Argo CD moves its old render to each new commit.

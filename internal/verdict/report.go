@@ -72,7 +72,7 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 		}
 		return Warning
 	case Overridden:
-		if slices.ContainsFunc(c.Overrides, func(o Override) bool { return !slices.ContainsFunc(all, o.reaches) }) {
+		if !c.awaitsItsWrite() && slices.ContainsFunc(c.Overrides, func(o Override) bool { return !slices.ContainsFunc(all, o.reaches) }) {
 			return Error
 		}
 		return Warning
@@ -81,12 +81,17 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 	// Without a goal, a render is all that was asked for.
 	case c.Goal == NoStage && c.State == Unconfirmed && (c.Reached >= Rendered || c.needsOther):
 		return Silent
-	// An error would keep the same apply from writing the other object.
-	case c.needsOther, c.meant:
+	// An error would keep the same apply from writing the other object, or the Application.
+	case c.needsOther, c.meant, c.awaitsItsWrite():
 		return Warning
 	default:
 		return Error
 	}
+}
+
+// awaitsItsWrite reports whether the Application was judged by a spec that Terraform replaces after this change.
+func (c *consumerCase) awaitsItsWrite() bool {
+	return c.Goal > NoStage && c.Change != nil && c.App != nil && c.follows()
 }
 
 func (o Override) reaches(c *consumerCase) bool {

@@ -119,6 +119,8 @@ func (f Facts) onlyPruningIsLeft() bool {
 	return skipped || f.App.Automated() && !f.App.Prunes()
 }
 
+func isAutoscaler(r argocd.Resource) bool { return r.Kind == "HorizontalPodAutoscaler" }
+
 // health judges an Application that is Synced.
 func (f Facts) health() Verdict {
 	health := f.App.Status.Health.Status
@@ -127,6 +129,9 @@ func (f Facts) health() Verdict {
 	switch {
 	case asked && health == argocd.StatusSuspended:
 		return Verdict{State: Blocked, Reason: reason, Fix: "Resume it, or wait only until it is synced.", Reached: Synced}
+	// An autoscaler is Degraded until new pods have metrics, which can take a minute.
+	case f.Goal == Healthy && health == argocd.StatusDegraded && len(f.resources(isAutoscaler)) > 0:
+		return Verdict{State: Failed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: untilTimeout}
 	case asked && health == argocd.StatusDegraded:
 		return Verdict{State: Failed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: brief}
 	case f.Goal == Healthy && health != argocd.StatusHealthy:

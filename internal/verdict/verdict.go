@@ -51,7 +51,7 @@ type patience int
 
 const (
 	final patience = iota
-	// brief is for a fault that often passes within seconds, as an autoscaler is Degraded until it has metrics.
+	// brief is for a fault that often passes within seconds.
 	brief
 	// whileRendering is for the time in which Argo CD serves a refresh.
 	whileRendering

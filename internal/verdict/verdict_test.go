@@ -100,9 +100,18 @@ func TestDeployedNeedsTheCommitOfTheChange(t *testing.T) {
 	}
 }
 
+func TestAnAutoscalerGetsTheWholeTimeToRecover(t *testing.T) {
+	for kind, want := range map[string]patience{"Deployment": brief, "HorizontalPodAutoscaler": untilTimeout} {
+		app := application(t, "status: {sync: {status: Synced}, health: {status: Degraded}, resources: [{kind: "+kind+"}]}")
+		if v := Judge(Facts{Goal: Healthy, App: app}); v.State != Failed || v.patience != want {
+			t.Errorf("with a %s the verdict is %+v", kind, v)
+		}
+	}
+}
+
 func TestOverrides(t *testing.T) {
 	const before = "{db: {host: a, port: 1}, env: [{name: A, value: a}, {name: B, value: b}]}"
-	const after = "{db: {host: b, port: 1}, env: [{name: A, value: x}, {name: B, value: b}]}"
+	const after = "{db: {host: b, port: 1}, env: [{name: A, value: x}, {name: B, value: b}, {}]}"
 	git := func(helm string) string {
 		return "sources: [{chart: a, helm: {valueFiles: [$infra/values.yaml], " + helm + "}}, {repoURL: 'http://helmbridge/default/infra.git', ref: infra}]"
 	}

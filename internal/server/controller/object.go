@@ -88,7 +88,12 @@ func (c *controller) putObject(next object) {
 			granted := argocd.Grants(next.projects, r.Project)
 			changed := granted && rewritten || granted != argocd.Grants(previous.projects, r.Project)
 			switch sidecar := r.Route == argocd.RouteSidecar; {
-			case r.ID != next.id, sidecar && next.held, r.Follows && request == argocd.Deliver:
+			case r.ID != next.id, sidecar && next.held:
+			// A retry of its error would deploy the change under the spec that Terraform is about to replace.
+			case r.Follows && request == argocd.Deliver:
+				if app.attempts > 0 && !app.awaited {
+					app.notBefore = time.Now().Add(MaxSettle)
+				}
 			case changed || sidecar && previous.held:
 				c.deliverSoon(app, app.needFor(r))
 			// An apply that waits again should not have to sit out the pause after a failure.
