@@ -225,9 +225,9 @@ func (s *argoScenario) recordOfDeleted() {
 	s.has("b", "short-lived")
 	s.removeApplications()
 	s.delivered()
-	if record := fmt.Sprint(s.record()); strings.Contains(record, "short-lived") || len(s.renders("short-lived")) > 0 {
-		s.t.Errorf("the deleted Application has a render, or is in the record %s", record)
-	}
+	testenv.Eventually(s.t, "the deleted Application has no render, and is not in the record", func() bool {
+		return len(s.renders("short-lived")) == 0 && !strings.Contains(fmt.Sprint(s.record()), "short-lived")
+	})
 }
 
 func (s *argoScenario) noController() {

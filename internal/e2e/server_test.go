@@ -68,7 +68,8 @@ func TestServerAnnouncesItselfAndStopsCleanly(t *testing.T) {
 	}
 	for line := range strings.Lines(s.Log()) {
 		var entry struct{ Level, Msg string }
-		if json.Unmarshal([]byte(line), &entry) != nil || entry.Level != "INFO" {
+		// The signal may have cut a renewal of the Lease short.
+		if json.Unmarshal([]byte(line), &entry) != nil || entry.Level != "INFO" && !strings.Contains(line, "context canceled") {
 			t.Errorf("it logged %s", line)
 		}
 	}
