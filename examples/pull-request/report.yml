@@ -11,6 +11,7 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with: {terraform_wrapper: false}
       # Log in to your cloud and your cluster here, and set KUBECONFIG.
+      # Until the provider is published, keep its zip under terraform.d/plugins/registry.terraform.io/helmbridge/helmbridge/.
       - name: Plan and report
         shell: bash
         run: |
