@@ -33,6 +33,7 @@ func TestArgoCDVerdict(t *testing.T) {
 		{"failed", (*argoScenario).failed},
 		{"source-refused", (*argoScenario).sourceRefused},
 		{"enforce", (*argoScenario).enforce},
+		{"uploaded-chart", (*argoScenario).uploadedChart},
 	})
 }
 
@@ -391,4 +392,26 @@ func (s *argoScenario) hydrator() {
 	}
 	s.expect(expectation{name: "hydrated", state: "blocked", fails: true, atPlan: true, phrases: []string{"The change arrives with the next commit"}})
 	s.hasNow("1", "hydrated")
+}
+
+// uploadedChart asks for a diff with a chart that prints its values, as anybody may who can view the Application.
+func (s *argoScenario) uploadedChart() {
+	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDAPI))
+	defer s.StopComponent(testenv.ArgoCDAPI)
+	s.terraform.Apply(rotated("uploaded", "CANARY-secret") + tagged("uploaded", "public"))
+	chart := fmt.Sprintf("repoURL: %q, path: charts/app", s.git)
+	checkout := testenv.WriteFiles(s.t, s.t.TempDir(), map[string]string{
+		"charts/app/Chart.yaml":         "{apiVersion: v2, name: app, version: 1.0.0}",
+		"charts/app/templates/all.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: shown}, data: {shown: "is-{{ .Values.tag }}"}}`,
+	})
+	for kind, want := range map[string]string{"configMap": "is-public", "secret": "an uploaded chart could show its content"} {
+		name := "uploaded-" + strings.ToLower(kind)
+		s.Submit(s.t, "", argoApplication(name, argoSpec("default", "source: "+pluginSource(chart, "- "+kind+": {name: uploaded}", ""), syncManual)))
+		s.await(name, "is compared", func() bool { return s.is(name, "OutOfSync") })
+		output, _ := s.Command(s.t.Context(), "app", "diff", name, "--local", checkout, "--server-side-generate").CombinedOutput()
+		testenv.Contains(s.t, string(output), want)
+		if strings.Contains(string(output), "is-CANARY") {
+			s.t.Errorf("the upload shows the Secret:\n%s", output)
+		}
+	}
 }

@@ -32,8 +32,9 @@ const (
 	ArgoCDRepoServer    = "repo-server"
 	ArgoCDController    = "application-controller"
 	ArgoCDSetController = "applicationset-controller"
-	// ArgoCDCommitServer, which only the source hydrator needs, is not started unless asked for.
+	// The rest are not started unless asked for. Only the source hydrator needs the first, and only Command the second.
 	ArgoCDCommitServer = "commit-server"
+	ArgoCDAPI          = "server"
 )
 
 // ArgoCD is a running Argo CD in the namespace argocd, with the sidecar under its shipped Role, progressive
@@ -138,7 +139,7 @@ func (a *ArgoCD) HelmVersion() int {
 }
 
 func (a *ArgoCD) describeComponents(extraEnv []string) error {
-	ports, err := FreePorts(9)
+	ports, err := FreePorts(11)
 	if err != nil {
 		return err
 	}
@@ -179,6 +180,14 @@ func (a *ArgoCD) describeComponents(extraEnv []string) error {
 			command: []string{argocd, "--address", "127.0.0.1", "--port", port(3), "--metrics-address", "127.0.0.1", "--metrics-port", port(8)},
 			listens: []string{"tcp", address(3)},
 		},
+		ArgoCDAPI: {
+			env: env(asAdmin),
+			command: []string{
+				argocd, "-n", "argocd", "--redis", redis, "--repo-server", repoServer, "--insecure", "--disable-auth",
+				"--address", "127.0.0.1", "--port", port(9), "--metrics-address", "127.0.0.1", "--metrics-port", port(10),
+			},
+			listens: []string{"tcp", address(9)},
+		},
 		ArgoCDController: {
 			env:     env(asAdmin, "ARGOCD_APPLICATION_NAMESPACES=team-*"),
 			command: []string{argocd, "-n", "argocd", "--redis", redis, "--repo-server", repoServer, "--commit-server", address(3), "--metrics-port", port(4)},
@@ -214,6 +223,14 @@ func (a *ArgoCD) StartComponent(ctx context.Context, name string, more ...string
 		conn, err := net.Dial(c.listens[0], c.listens[1])
 		return err == nil && conn.Close() == nil
 	})
+}
+
+// Command is Argo CD's command line, which needs ArgoCDAPI.
+func (a *ArgoCD) Command(ctx context.Context, args ...string) *exec.Cmd {
+	api := a.components[ArgoCDAPI]
+	command := exec.CommandContext(ctx, api.command[0], append(args, "--plaintext", "--server", api.listens[1])...)
+	command.Env = []string{"HOME=" + a.dir, "PATH=" + os.Getenv("PATH")}
+	return command
 }
 
 // StopComponent kills a component.
