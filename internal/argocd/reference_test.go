@@ -43,7 +43,7 @@ spec:
     - {repoURL: "https://git.example/shop/gitops.git", ref: git}`)
 	want := []Reference{
 		{ID: kube.ID{Kind: kube.Secret, Namespace: "other", Name: "api"}, Key: "k", Optional: true, Route: RouteSidecar, Project: "shop"},
-		{ID: configMap("infra"), Key: "values.yaml", Optional: true, Route: RouteGit, Source: 2, Reader: 1, Project: "platform"},
+		{ID: configMap("infra"), Key: "values.yaml", Optional: true, Route: RouteGit, Source: 2, Reader: 1, Project: "platform", FileFollows: true},
 		{ID: configMap("infra"), Key: "shop.pem", Route: RouteGit, Source: 2, Reader: 1, Project: "platform", At: values.Path{values.Key("ca")}, AsText: true},
 		{ID: configMap("manifests"), Key: "*", Route: RouteGit, Source: 3, Reader: 3, Project: "shop"},
 	}
@@ -80,8 +80,8 @@ func TestAdmission(t *testing.T) {
 		"SSH in another form": {"argocd", "shop", "ssh://git@git.example/shop/app", "{}", Admitted},
 		"listed namespace":    {"team-shop-a", "shop", "https://charts.example/a", "{}", Admitted},
 		"not denied":          {"argocd", "open", "https://good.example/a/b", "{}", Admitted},
-		"denied":              {"argocd", "open", "https://evil.example/a/b", rejected, Refused},
-		"a level too deep":    {"argocd", "shop", "https://charts.example/a/b", rejected, Refused},
+		"denied":              {"argocd", "open", "https://evil.example/a/b", rejected, SourcesRefused},
+		"a level too deep":    {"argocd", "shop", "https://charts.example/a/b", rejected, SourcesRefused},
 		"other namespace":     {"team-other", "shop", "https://charts.example/a", "{}", Refused},
 		"no such project":     {"argocd", "absent", "https://charts.example/a", rejected, Refused},
 		"Argo CD works on it": {"argocd", "shop", "https://global.example/a", "{sync: {status: Synced}}", AdmissionUnknown},

@@ -80,5 +80,5 @@ func TestRemoteSchemas(t *testing.T) {
 
 	req = referringTo(server.URL + "/gone.json")
 	req.RemoteSchemas = true
-	wantIn(t, failure(t, req), "/gone.json", "the server answered 404 Not Found")
+	wantIn(t, failure(t, req), "/gone.json: 404 Not Found")
 }

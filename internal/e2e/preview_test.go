@@ -36,18 +36,19 @@ func TestPreviewListsObjectsAndFields(t *testing.T) {
 
 	changed := sharedWithShop("infra", `{ logLevel = "debug", oldTypo = 1, replicaCont = 2, service = { enabled = true }, settings = { enabled = false } }`)
 	output := p.plan(changed)
+	const kept = "does not prune by itself, so what is removed stays in the cluster\n"
 	const typo = "lint: replicaCont (set by %s) is not a key that the chart knows; the nearest is replicaCount\n"
 	testenv.Contains(t, output, "Warning: ConfigMap NS/infra changes 2 of 3 Applications", `
 		NS/native
 		  - ConfigMap prod/native-settings
 		  + Service prod/native
-		  `+fmt.Sprintf(typo, "helm.valueFiles[0]: file $infra/values.yaml"), `
+		  `+kept+fmt.Sprintf(typo, "helm.valueFiles[0]: file $infra/values.yaml"), `
 		NS/sidecar
 		  - ConfigMap prod/sidecar-settings
 		  ~ Deployment prod/sidecar: spec.template.spec.containers[0].args (restarts pods)
 		  + Service prod/sidecar
 		  ! Secret prod/sidecar-tls: data differs on every render
-		  `+fmt.Sprintf(typo, "valuesSources[0]: ConfigMap NS/infra"),
+		  `+kept+fmt.Sprintf(typo, "valuesSources[0]: ConfigMap NS/infra"),
 		"Assumed: Helm 3 and Kubernetes 1.", "; Helm 4 and Kubernetes 1.")
 	lacksAll(t, output, "stranger", "unadmitted", "lint: oldTypo", "Deployment prod/overrides-all")
 	if index, archive := p.repo.Requests("index.yaml"), p.repo.Requests(".tgz"); index != 1 || archive != 1 {
