@@ -68,6 +68,8 @@ func (g *goValue) convert(v attr.Value) (any, error) {
 		return v.ValueString(), nil
 	case types.Bool:
 		return v.ValueBool(), nil
+	case types.Int64:
+		return json.Number(v.String()), nil
 	case types.Number:
 		if f, _ := v.ValueBigFloat().Float64(); math.IsInf(f, 0) {
 			return nil, errors.New("a number is too large for Helm to read. Give it as a string")

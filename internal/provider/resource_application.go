@@ -33,8 +33,8 @@ func (*applicationResource) Metadata(_ context.Context, _ resource.MetadataReque
 
 func loadApplication(ctx context.Context, diags *diag.Diagnostics, from getter) *applicationModel {
 	m := &applicationModel{}
-	// What cannot be converted is in a dynamic attribute, whose own reading reports it.
-	all, _ := toGo(getModel(ctx, diags, from, m))
+	all, err := toGo(getModel(ctx, diags, from, m))
+	failed(diags, "Invalid Application", err)
 	m.arguments, _ = all.value.(values.Tree)
 	return m
 }

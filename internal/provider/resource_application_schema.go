@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
@@ -104,14 +103,10 @@ func (m *applicationModel) timeout() time.Duration {
 
 func (m *applicationModel) definition() (application.Definition, error) {
 	d := application.FromArguments(m.arguments)
-	spec, err := toGo(m.Spec)
-	if err == nil && d.Extra == nil && spec.value != nil && spec.value != (source.Unknown{}) {
-		err = errors.New("it must be an object")
+	if spec := m.arguments["spec"]; d.Extra == nil && spec != nil && spec != (source.Unknown{}) {
+		return d, errors.New("spec must be an object")
 	}
-	if err != nil {
-		return d, fmt.Errorf("spec: %w", err)
-	}
-	var patchesErr error
+	var err, patchesErr error
 	d.Patches, patchesErr = decodePatches(m.Patches)
 	d.Sources, _, err = decodeSources(m.Sources)
 	return d, cmp.Or(err, patchesErr)

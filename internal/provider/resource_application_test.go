@@ -44,9 +44,18 @@ func TestApplicationPlansOffline(t *testing.T) {
 		refused(applicationHCL(native, large), "64 KiB"),
 		refused(applicationHCL(`spec = { source = { helm = {} } }`), "spec sets source.helm"),
 		refused(applicationHCL(`spec = "text"`), "must be an object"),
+		refused(applicationHCL(`spec = { revisionHistoryLimit = 1e400 }`), "too large"),
 		refused(applicationHCL(`path = "charts/shop"`), "Invalid Attribute Combination"),
 		resource.TestStep{Config: applicationHCL(`values_sources = [{ secret = { name = "a" } }]`), PlanOnly: true, ExpectNonEmptyPlan: true},
 	)
+}
+
+func TestApplicationKeepsItsSourceBesideArgumentsOfEachType(t *testing.T) {
+	f := newFixture(t).withArgoCD()
+	run(t, resource.TestStep{
+		Config: f.config(applicationHCL("timeout = 5", "wait = false", `labels = { a = "b" }`, `api_versions = ["v1"]`, "spec = { revisionHistoryLimit = 3 }")),
+		Check:  resource.ComposeTestCheckFunc(f.holds("spec.source.targetRevision", `"1.0.0"`), f.holds("spec.revisionHistoryLimit", "3")),
+	})
 }
 
 func TestApplicationOnAClusterOfTheSameApply(t *testing.T) {
