@@ -135,9 +135,9 @@ func (s *argoScenario) retries() {
 func (s *argoScenario) ownRetries() {
 	s.asAdministrator()
 	config := func(values, wait string) string {
-		retried := strings.Replace(s.ownApplication("own-retried", "retried", wait), "automated = {}",
+		retried := strings.Replace(s.ownApplication("own-retried", "own-retried", wait), "automated = {}",
 			`automated = {}, retry = { limit = 5, backoff = { duration = "1h", maxDuration = "1h" } }`, 1)
-		return publishedValues("retried", "hooks = [], "+values) + retried
+		return publishedValues("own-retried", "hooks = [], "+values) + retried
 	}
 	s.terraform.Apply(config(`tag = "1"`, untilSynced))
 	testenv.Contains(s.t, s.terraform.Apply(config(`tag = "2", refusedLabel = "x"`, "")), "Argo CD is trying again")

@@ -94,7 +94,7 @@ func (s *argoScenario) await(app, what string, done func() bool) {
 	reached := false
 	defer func() {
 		if !reached {
-			s.t.Logf("%s has the status %v", app, testenv.Field(s.apps.Get(app), "status"))
+			s.t.Logf("%s has deployed %q, and is now %v", app, s.workloads.of(app), s.apps.Get(app).Object)
 		}
 	}()
 	testenv.Eventually(s.t, app+" "+what, done)
