@@ -19,25 +19,28 @@ type disk struct {
 	isTree bool
 }
 
-// anywhere takes the system's own paths, which os.DirFS refuses.
-type anywhere struct{}
+// systemFiles takes the names that os.DirFS and Root.FS refuse: absolute ones, and those that are not UTF-8.
+type systemFiles struct {
+	open func(string) (*os.File, error)
+	stat func(string) (fs.FileInfo, error)
+}
 
-func (anywhere) Open(name string) (fs.File, error)     { return os.Open(name) }
-func (anywhere) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (s systemFiles) Open(name string) (fs.File, error)     { return s.open(name) }
+func (s systemFiles) Stat(name string) (fs.FileInfo, error) { return s.stat(name) }
 
 func openDisk(ref Ref) (disk, error) {
 	if ref.FS != nil {
 		return disk{files: ref.FS, isTree: true}, nil
 	}
 	if ref.Root == "" {
-		return disk{files: anywhere{}}, nil
+		return disk{files: systemFiles{os.Open, os.Stat}}, nil
 	}
 	abs, err := filepath.Abs(ref.Root)
 	if err != nil {
 		return disk{}, err
 	}
 	opened, err := os.OpenRoot(abs)
-	return disk{files: opened.FS(), root: opened}, err
+	return disk{files: systemFiles{opened.Open, opened.Stat}, root: opened}, err
 }
 
 func (d disk) close() {

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -22,6 +23,10 @@ func TestLocalFilesAreHelms(t *testing.T) {
 		"web/charts/db/b.bak": "x", "common/a": "linked",
 	})
 	web := filepath.Join(root, "web")
+	// Other systems refuse a name that is not UTF-8.
+	if runtime.GOOS == "linux" {
+		must(t, os.WriteFile(filepath.Join(web, "caf\xe9.bak"), nil, 0o600))
+	}
 	must(t, os.Symlink("../common", filepath.Join(web, "linked")))
 	must(t, os.Symlink("../../common/a", filepath.Join(web, "files", "link")))
 	runHelm(t, "package", web, "-d", root)
