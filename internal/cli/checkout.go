@@ -68,7 +68,7 @@ func (in *inputs) openCheckout(app *argocd.Application, scope argocd.Scope) (*ch
 func gitSettings(file, key string) []string {
 	text, _ := os.ReadFile(file)
 	var found []string
-	for _, match := range regexp.MustCompile(`(?m)^\s*`+key+`\s*=\s*"?(.*?)"?\s*$`).FindAllSubmatch(text, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^\s*`+key+`\s*=\s*"?(.*?)"?(?:[ \t]+[#;].*)?\s*$`).FindAllSubmatch(text, -1) {
 		found = append(found, string(match[1]))
 	}
 	return found
