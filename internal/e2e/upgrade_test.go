@@ -121,3 +121,69 @@ func TestUpgradeEndsAFightOverAnObject(t *testing.T) {
 	}
 	second.Converged()
 }
+
+// TestUpgradeReadsEachArgumentAsBefore has the release and this build create the same things from nothing.
+func TestUpgradeReadsEachArgumentAsBefore(t *testing.T) {
+	s := newStage(t)
+	apps := s.cluster.Applications(t, s.namespace)
+	s.configure(fmt.Sprintf("argocd = { namespace = %q }", s.namespace))
+	const rendering = `
+		kube_version           = "1.31.0"
+		api_versions           = ["example.org/v1"]
+		skip_tests             = true
+		skip_schema_validation = true
+		values_sources         = [{ inline = { tag = "a", number = 12345678901234567890 } }, { inline = "b", target_path = "c.d" }]
+		timeout                = 60
+	`
+	const sidecarOnly = `
+		helm_version    = "4"
+		extra_manifests = ["{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}"]
+		patches         = [{ target = { name = "extra" }, patch = [{ op = "add", path = "/data", value = { a = "b" } }] }]
+	`
+	const application = `
+		project      = "shop"
+		destination  = { name = "prod", namespace = "shop" }
+		repository   = "https://charts.example"
+		chart        = "shop"
+		version      = "1.*"
+		release_name = "release"
+		skip_crds    = true
+		labels       = { a = "b" }
+		annotations  = { c = "d" }
+		spec         = { revisionHistoryLimit = 3 }
+	`
+	config := fmt.Sprintf(`
+		resource "helmbridge_application" "plugin" {
+		  name = "plugin" %[1]s %[2]s %[3]s
+		}
+		resource "helmbridge_application" "native" {
+		  name     = "native"
+		  delivery = "native" %[1]s %[2]s
+		}
+		data "helmbridge_template" "t" {
+		  name         = "t"
+		  namespace    = "shop"
+		  chart        = %[4]q
+		  include_crds = false
+		  is_upgrade   = true %[2]s %[3]s
+		}
+		output "manifest" { value = nonsensitive(sensitive(data.helmbridge_template.t.manifest)) }
+		`, application, rendering, sidecarOnly, filepath.Join(testenv.Root(), "internal/e2e", argoCDChart))
+	created := func() string {
+		s.Apply(config)
+		defer s.OK("destroy", "-auto-approve")
+		text := s.output("manifest")
+		for _, name := range []string{"plugin", "native"} {
+			app := apps.Get(name)
+			text += fmt.Sprintln(app.Object["spec"], app.GetLabels()["a"], app.GetAnnotations()["c"])
+		}
+		return text
+	}
+	upgrade := s.useRelease(lastRelease)
+	before := created()
+	testenv.Contains(t, before, "name: extra", "revisionHistoryLimit:3")
+	upgrade()
+	if after := created(); after != before {
+		t.Errorf("the release made\n%s\nand this build\n%s", before, after)
+	}
+}
