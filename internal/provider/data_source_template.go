@@ -84,10 +84,11 @@ func templateQuery() query {
 		"dependency_update":    optionalFlag("Fetch missing subcharts, at the versions in `Chart.lock`. Nothing is written into the chart."),
 		"include_crds":         optionalFlag("Include the chart's `crds/`; true by default, as in Argo CD."),
 		"is_upgrade":           optionalFlag("Set `.Release.IsUpgrade` instead of `.Release.IsInstall`."),
-		"show_only":            optionalList("Keep only the output of these templates, such as `templates/deployment.yaml`. Globs work.", listvalidator.NoNullValues()),
-		"timeout":              optionalSeconds("Seconds that the render may take; 60 by default."),
-		"enable_lookup":        optionalFlag("Let the chart's `lookup` read the configured cluster, with the provider's permissions."),
-		"lint":                 optionalFlag("Warn of keys that the chart does not know, and of fields that differ between two renders."),
+		"show_only": optionalList("Keep only the output of these templates, such as `templates/deployment.yaml`. Globs work.",
+			listvalidator.NoNullValues()),
+		"timeout":       optionalSeconds("Seconds that the render may take; 60 by default."),
+		"enable_lookup": optionalFlag("Let the chart's `lookup` read the configured cluster, with the provider's permissions."),
+		"lint":          optionalFlag("Warn of keys that the chart does not know, and of fields that differ between two renders."),
 
 		"manifest": schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: "What `helm template` prints."},
 		"objects": schema.MapAttribute{

@@ -117,8 +117,8 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 					"even where no Application is seen to need it; false by default."),
 				"refresh": optionalFlag("With false, a change waits for its `helmbridge_refresh` before the sidecar's Applications get it, " +
 					"and a write awaits no verdict."),
-				"preview": optionalText("`off`, the default, `warn` or `enforce`. A plan that changes an object or an Application renders each Application that it reaches, "+
-					"and lists the objects and fields that change. With `enforce`, one that would stop rendering, or cannot be previewed, is an error. "+
+				"preview": optionalText("`off`, the default, `warn` or `enforce`. A plan that changes an object or an Application renders each Application "+
+					"that it reaches, and lists the objects and fields that change. With `enforce`, one that would stop rendering, or cannot be previewed, is an error. "+
 					"See [Preview](guides/preview.md).", stringvalidator.OneOf(previewOff, previewWarn, previewEnforce)),
 				"preview_except": optionalList("Applications for which `enforce` only warns, as globs such as `argocd/legacy-*`.",
 					listvalidator.ValueStringsAre(checked(preview.CheckExceptPattern)...)),

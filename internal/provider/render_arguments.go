@@ -23,7 +23,8 @@ func renderAttributes(notes map[string]string) map[string]schema.Attribute {
 		"api_versions":           optionalList(doc("api_versions", "Additions to Helm's own `.Capabilities.APIVersions`."), listvalidator.NoNullValues()),
 		"skip_tests":             optionalFlag("Leave out test hooks."),
 		"skip_schema_validation": optionalFlag("Do not check the values against `values.schema.json`."),
-		"extra_manifests":        optionalList(doc("extra_manifests", "Plain Kubernetes objects in YAML, appended to the output. They are not templates."), listvalidator.NoNullValues()),
+		"extra_manifests": optionalList(doc("extra_manifests", "Plain Kubernetes objects in YAML, appended to the output. They are not templates."),
+			listvalidator.NoNullValues()),
 		"patches": schema.DynamicAttribute{Optional: true, MarkdownDescription: doc("patches",
 			"kustomize's list of `{ patch, target }`, applied to the output: strategic merge or JSON 6902, as text or as a structure. See the guide \"Charts\".")},
 	}

@@ -82,7 +82,8 @@ func (a Application) body() string {
 	if a.IgnoreDifferences != nil {
 		policy := values.Tree{"syncOptions": []string{"RespectIgnoreDifferences=true"}}
 		spec, _ := yaml.Marshal(values.Tree{"ignoreDifferences": a.IgnoreDifferences, "syncPolicy": policy})
-		body.WriteString("# To keep the generated fields as they are, even when a value in them changes, add to the Application's spec:\n" + prefixed("  ", string(spec)))
+		body.WriteString("# To keep the generated fields as they are, even when a value in them changes, add to the Application's spec:\n")
+		body.WriteString(prefixed("  ", string(spec)))
 	}
 	return body.String()
 }

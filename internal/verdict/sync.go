@@ -159,5 +159,5 @@ func (f Facts) syncedInVain() bool {
 	brings := func(r argocd.Reference) bool {
 		return slices.ContainsFunc(changedKeys, r.Reads) && (f.FilesRead || !r.FileFollows)
 	}
-	return len(changedKeys) > 0 && !(f.App.HasHooks() && slices.ContainsFunc(f.own(), brings))
+	return len(changedKeys) > 0 && (!f.App.HasHooks() || !slices.ContainsFunc(f.own(), brings))
 }
