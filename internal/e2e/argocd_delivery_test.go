@@ -173,7 +173,6 @@ func (s *argoScenario) hooks() {
 	apps := append(s.onBothRoutes("migrated"), "migrated-own", "migrated-staging", "migrated-prod")
 	s.Submit(s.t, "", stagedSet("migrated", "migrated", "migrated", s.reading("{{object}}"), rollingSync))
 	s.has("1", apps...)
-	// By itself, a RollingSync may sync a new Application twice.
 	before := map[string]int64{}
 	for _, app := range apps {
 		before[app] = s.syncs(app)
@@ -181,8 +180,15 @@ func (s *argoScenario) hooks() {
 	s.quietly(s.terraform.Apply(config("second")))
 	s.delivered()
 	for _, app := range apps {
-		if host, syncs := s.live(app + "-pre-upgrade").Data["host"], s.syncs(app)-before[app]; host != "second" || syncs != 1 {
-			s.t.Errorf("the hook of %s ran with %q, in %d syncs", app, host, syncs)
+		host := s.live(app + "-pre-upgrade").Data["host"]
+		history := fmt.Sprint(testenv.Field(s.apps.Get(app), "status.history"))
+		once := s.syncs(app)-before[app] == 1
+		// By itself, a RollingSync may sync a new Application twice, and the second time can come this late.
+		if app == "migrated-staging" || app == "migrated-prod" {
+			once = once || strings.Count(history, "username:helmbridge") == 1
+		}
+		if host != "second" || !once {
+			s.t.Errorf("the hook of %s ran with %q, and its syncs are %s", app, host, history)
 		}
 	}
 	s.terraform.Converged()
