@@ -90,8 +90,10 @@ func (s *argoScenario) nativeSources() {
 
 	s.terraform.Apply(publishedValues("mirror", `fromTerraform = "yes"`))
 	sources := fmt.Sprintf(mirroredSources, git.URL, remote.URL, s.server.Repository("default", "mirror"), registry.URL)
+	// Those versions have no globs, and read a file again that is listed twice.
 	if s.Before34() {
 		sources = strings.Replace(sources, "**/*.yaml", "b.yaml", 1)
+		sources = strings.Replace(sources, "- own.yaml\n      values:", "- absent.yaml\n      values:", 1)
 	}
 	s.Submit(s.t, "", argoApplication("mirror", "\n  project: default\n  destination: {server: 'https://kubernetes.default.svc', namespace: default}\n"+
 		"  syncPolicy: "+prunesInBackground+"\n  "+sources))
