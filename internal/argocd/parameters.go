@@ -118,9 +118,11 @@ func (p Parameter) set(o *render.Options) (err error) {
 func EncodeParameters(o render.Options) (list []Parameter, err error) {
 	sources, sourcesErr := source.Encode(o.Sources)
 	patches, patchesErr := patch.Encode(o.Patches)
+	texts := textParameters(&o)
+	flags := flagParameters(&o)
 	for _, name := range parameterNames {
-		text := *cmp.Or(textParameters(&o)[name], new(string))
-		switch flag := flagParameters(&o)[name]; {
+		text := *cmp.Or(texts[name], new(string))
+		switch flag := flags[name]; {
 		case flag != nil && *flag:
 			text = "true"
 		case name == SourcesParameter:
