@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-
 	"path"
 	"slices"
 	"strings"
@@ -12,10 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // Route is the way by which an object's content reaches an Application.
@@ -146,7 +144,10 @@ func (s Scope) gitReferences(app *Application, index int, src Source) []Referenc
 // serves reports whether a values file is one of a published object.
 func (s Scope) serves(app *Application, valuesFile string) bool {
 	ref, _, _ := strings.Cut(strings.TrimPrefix(valuesFile, "$"), "/")
-	return slices.ContainsFunc(app.Sources(), func(src Source) bool { return src.Ref == ref && strings.HasPrefix(src.RepoURL, s.ServerURL+"/") })
+	return slices.ContainsFunc(app.Sources(), func(src Source) bool {
+		_, _, served := s.ServedObject(src.RepoURL)
+		return served && src.Ref == ref
+	})
 }
 
 // ServedObject reads a repository's URL as ServerURL/PROJECT/NAME.git.
