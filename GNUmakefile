@@ -11,12 +11,12 @@ BIN := .tools/bin
 TOOLS := .ci/tools
 TEST := go test -count=1 -timeout 60m
 # A -tags flag replaces the one above, so each use repeats that tag.
-TAGS := disable_grpc_modules,parity,argocd,upgrade
+TAGS := disable_grpc_modules,parity,argocd,upgrade,pods
 FUZZTIME ?= 10s
 # The packages that start goroutines.
 CONCURRENT := argocd/... chart/... cli decrypt history kube once preview/... render reposerver server/... verdict
 
-.PHONY: build install uninstall demo test test-race test-upgrade test-opentofu test-argocd fuzz parity bench lint docs check-docs snapshot release
+.PHONY: build install uninstall demo test-unit test test-race test-upgrade test-opentofu test-argocd test-pods fuzz parity bench lint docs check-docs snapshot release
 # Targets share .tools.
 .NOTPARALLEL:
 
@@ -33,6 +33,10 @@ demo:
 	$(TOOLS) terraform cluster
 	go run ./internal/tools/demo
 
+# The tests that need no cluster and no installed tool.
+test-unit:
+	go test -short ./...
+
 test:
 	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm provider-kubernetes
 	$(TEST) ./...
@@ -43,7 +47,7 @@ test-race:
 	CGO_ENABLED=1 $(TEST) -race $(addprefix ./internal/,$(CONCURRENT))
 
 test-upgrade:
-	$(TOOLS) terraform cluster helmbridge-6882364 helmbridge-92deadf
+	$(TOOLS) terraform cluster helmbridge-6882364 helmbridge-92deadf helmbridge-302a47e
 	$(TEST) -tags $(TAGS) -run '^TestUpgrade' ./internal/e2e
 
 test-opentofu:
@@ -54,6 +58,11 @@ test-opentofu:
 test-argocd:
 	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm redis-server argocd
 	$(TEST) -tags $(TAGS) -run '^TestArgoCD' -v ./internal/e2e
+
+# It needs a disposable cluster that runs pods, and the image; the contributing guide names the variables.
+test-pods:
+	$(TOOLS) terraform helm provider-helm provider-kubernetes
+	$(TEST) -tags $(TAGS) -v ./internal/e2e/pods
 
 fuzz:
 	.ci/fuzz $(FUZZTIME)
@@ -73,7 +82,7 @@ lint:
 	go vet -tags $(TAGS) ./...
 	$(BIN)/golangci-lint run --build-tags $(TAGS)
 	go mod tidy -diff
-	$(BIN)/terraform fmt -check -recursive examples
+	$(BIN)/terraform fmt -check -recursive examples $(wildcard modules)
 	$(BIN)/actionlint
 	$(BIN)/goreleaser check
 
