@@ -5,8 +5,9 @@
 #
 # In the unpacked zip of a Linux release, run only the second command. The binary's name ends in its version there.
 
-# The base holds CA certificates, and no shell.
-FROM gcr.io/distroless/static-debian12:nonroot
+# The base holds CA certificates, and no shell. It has glibc because the sidecar runs the
+# argocd-cmp-server of Argo CD's image, which some builds link dynamically.
+FROM gcr.io/distroless/base-nossl-debian12:nonroot
 
 COPY terraform-provider-helmbridge* /usr/local/bin/helmbridge
 COPY examples/sidecar/plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
