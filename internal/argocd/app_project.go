@@ -111,7 +111,7 @@ func (p AppProject) admits(app *Application) bool {
 }
 
 func (p AppProject) admitsNamespace(app *Application) bool {
-	return app.Namespace == p.Namespace || matchesNamespace(p.Spec.SourceNamespaces, app.Namespace)
+	return app.Namespace == p.Namespace || kube.MatchesNamespace(p.Spec.SourceNamespaces, app.Namespace)
 }
 
 // admitsRepository follows Argo CD, where a deny rule that does not match counts as an allow.

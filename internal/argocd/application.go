@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -23,7 +24,7 @@ const (
 	// RefreshAnnotation asks the controller to look at an Application. The controller removes it when it has.
 	RefreshAnnotation = "argocd.argoproj.io/refresh"
 	// ManagedAnnotation marks the Applications that Terraform owns.
-	ManagedAnnotation = AnnotationPrefix + "managed"
+	ManagedAnnotation = protocol.AnnotationPrefix + "managed"
 	// OwnCluster is the destination that means the cluster where Argo CD runs.
 	OwnCluster = "https://kubernetes.default.svc"
 )

@@ -9,17 +9,15 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
 
 // DefaultNamespace is where Argo CD usually runs.
 const DefaultNamespace = "argocd"
 
-// AnnotationPrefix starts the annotations that helmbridge keeps for itself.
-const AnnotationPrefix = "helmbridge.io/"
-
 // ProjectsAnnotation lists, comma-separated, the projects that may read an object.
-const ProjectsAnnotation = AnnotationPrefix + "argocd-projects"
+const ProjectsAnnotation = protocol.AnnotationPrefix + "argocd-projects"
 
 const allProjects = "*"
 
@@ -65,4 +63,9 @@ func (r projectReader) Get(ctx context.Context, id kube.ID) (*kube.Object, error
 	default:
 		return o, nil
 	}
+}
+
+// Marks lists the annotations that a write must remove unless it sets them.
+func Marks() []string {
+	return []string{ProjectsAnnotation, protocol.PendingAnnotation, protocol.RequestAnnotation}
 }

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/gobwas/glob"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
@@ -28,13 +25,13 @@ type Scope struct {
 
 // Covers reports whether the Applications of a namespace are in scope.
 func (s Scope) Covers(namespace string) bool {
-	return namespace == s.Namespace || matchesNamespace(s.ApplicationNamespaces, namespace)
+	return namespace == s.Namespace || kube.MatchesNamespace(s.ApplicationNamespaces, namespace)
 }
 
 // Targets returns the collections that hold the Applications in scope. A pattern
 // needs that of the whole cluster, whose other Applications Covers tells apart.
 func (s Scope) Targets() []kube.Target {
-	if slices.ContainsFunc(s.ApplicationNamespaces, isPattern) {
+	if slices.ContainsFunc(s.ApplicationNamespaces, kube.IsNamespacePattern) {
 		return []kube.Target{{Resource: Applications}}
 	}
 	return s.namedTargets()
@@ -45,7 +42,7 @@ func (s Scope) namedTargets() []kube.Target {
 	slices.Sort(namespaces)
 	var targets []kube.Target
 	for _, namespace := range slices.Compact(namespaces) {
-		if !isPattern(namespace) {
+		if !kube.IsNamespacePattern(namespace) {
 			targets = append(targets, kube.Target{Resource: Applications, Namespace: namespace})
 		}
 	}
@@ -103,39 +100,4 @@ func Rule(namespace, resource, verbs string) string {
 		where = "a ClusterRole"
 	}
 	return fmt.Sprintf("Grant this rule in %s:\n\n  {apiGroups: [argoproj.io], resources: [%s], verbs: [%s]}", where, resource, verbs)
-}
-
-// CheckNamespacePattern refuses an entry of ApplicationNamespaces that could match nothing.
-func CheckNamespacePattern(pattern string) error {
-	if !isPattern(pattern) {
-		return kube.CheckNamespace(pattern)
-	}
-	if _, err := compileNamespacePattern(pattern); err != nil {
-		return fmt.Errorf("%q is not a valid pattern of namespaces: %w", pattern, err)
-	}
-	return nil
-}
-
-func isPattern(namespace string) bool { return strings.ContainsAny(namespace, `*?[{/\`) }
-
-func compileNamespacePattern(pattern string) (func(string) bool, error) {
-	if len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
-		expression, err := regexp.Compile(pattern[1 : len(pattern)-1])
-		if err != nil {
-			return nil, err
-		}
-		return expression.MatchString, nil
-	}
-	compiled, err := glob.Compile(pattern)
-	if err != nil {
-		return nil, err
-	}
-	return compiled.Match, nil
-}
-
-func matchesNamespace(patterns []string, namespace string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, err := compileNamespacePattern(pattern)
-		return err == nil && matches(namespace)
-	})
 }

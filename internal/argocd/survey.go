@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // Survey is what one look at a cluster tells of who consumes what. A part that could not be read is empty, beside its error.
@@ -17,11 +18,11 @@ type Survey struct {
 	Scope
 	Apps     []*Application
 	Projects AppProjectList
-	Server   *Server
+	Server   *protocol.Server
 
 	AppsErr, ProjectsErr, ServerErr error
 	// record is nil unless the server watches further namespaces.
-	record *Record
+	record *protocol.Record
 
 	index      sync.Once
 	readers    map[kube.ID][]Consumer
@@ -31,12 +32,12 @@ type Survey struct {
 // Survey reads the server's Lease, the Applications in scope and the AppProjects.
 func (s Scope) Survey(ctx context.Context, client *kube.Client) *Survey {
 	survey := &Survey{Scope: s}
-	survey.Server, survey.ServerErr = ReadServer(ctx, client, s.ValuesNamespace)
+	survey.Server, survey.ServerErr = protocol.ReadServer(ctx, client, s.ValuesNamespace)
 	if survey.Server != nil {
 		survey.ServerURL = survey.Server.URL
 	}
 	if survey.Server != nil && len(survey.Server.ApplicationNamespaces) > 1 {
-		survey.record, _ = ReadRecord(ctx, client, s.ValuesNamespace)
+		survey.record, _ = protocol.ReadRecord(ctx, client, s.ValuesNamespace)
 	}
 	survey.Apps, survey.AppsErr = s.List(ctx, client)
 	if len(survey.Apps) > 0 {
@@ -53,7 +54,7 @@ func (s *Survey) Missed(id kube.ID) error {
 	if s.record == nil || id.Namespace != s.ValuesNamespace {
 		return nil
 	}
-	if missed := slices.DeleteFunc(slices.Clone(s.record.Elsewhere[RecordKey(id)]), s.Covers); len(missed) > 0 {
+	if missed := slices.DeleteFunc(slices.Clone(s.record.Elsewhere[protocol.RecordKey(id)]), s.Covers); len(missed) > 0 {
 		return fmt.Errorf("the server knows of consumers in %s. Add that to the namespaces of Applications", Abridge(missed))
 	}
 	return nil
@@ -70,7 +71,7 @@ type Consumer struct {
 	Admission  Admission
 }
 
-// Readers holds, for each object, all the Applications that name it, whether or not they may read it. One that is being deleted is none.
+// Readers holds, for each object, all the Applications that name it, whether or not they may read it.
 func (s *Survey) Readers() map[kube.ID][]Consumer {
 	s.index.Do(func() {
 		s.readers = map[kube.ID][]Consumer{}
@@ -82,7 +83,7 @@ func (s *Survey) Readers() map[kube.ID][]Consumer {
 				named[r.ID] = append(named[r.ID], r)
 			}
 			for id, references := range named {
-				if app.DeletionTimestamp == nil {
+				if app.Consumes() {
 					s.readers[id] = append(s.readers[id], Consumer{App: app, References: references})
 				}
 			}
@@ -100,9 +101,9 @@ func (s *Survey) ReferencesOf(app *Application) []Reference {
 // ConsumersOf returns, by name, the Applications that name one of the objects in a project that is granted it, and that their AppProject does not refuse.
 func (s *Survey) ConsumersOf(objects Granted) []Consumer {
 	byKey := map[string]Consumer{}
-	for id, projects := range objects {
+	for id := range objects {
 		for _, reader := range s.Readers()[id] {
-			granted := slices.DeleteFunc(slices.Clone(reader.References), func(r Reference) bool { return !Grants(projects, r.Project) })
+			granted := objects.Consumed(reader.App, reader.References)
 			if admission := s.Projects.Admit(reader.App); len(granted) > 0 && admission != Refused {
 				byKey[reader.App.Key()] = Consumer{reader.App, append(byKey[reader.App.Key()].References, granted...), admission}
 			}

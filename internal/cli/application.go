@@ -16,6 +16,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
@@ -93,9 +94,9 @@ func (in *inputs) loadApplication(ctx context.Context, all *loaded, helmVersion 
 	}
 	loader := reposerver.Loader{Pipeline: all.pipeline, Scope: in.scope, HelmVersion: helmVersion, Manifest: manifest}
 	// Only the Lease tells which address is the server's. Without it, that repository is fetched like any other.
-	var server *argocd.Server
+	var server *protocol.Server
 	if mayNameServer(app) {
-		if server, _ = argocd.ReadServer(ctx, all.pipeline.Cluster, in.scope.ValuesNamespace); server != nil {
+		if server, _ = protocol.ReadServer(ctx, all.pipeline.Cluster, in.scope.ValuesNamespace); server != nil {
 			loader.Scope.ServerURL = server.URL
 		}
 	}

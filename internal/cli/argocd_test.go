@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
@@ -70,8 +70,8 @@ func addArgoCD(t *testing.T, cluster *testenv.Cluster, params *testscript.Params
 		}
 		go func() { _ = server.Run(ctx, config) }()
 		testenv.Eventually(t, "the server is elected", func() bool {
-			_, err := argocd.ReadServer(ctx, client, namespace)
-			return err == nil && testenv.Must(argocd.ReadRecord(ctx, client, namespace))(t).Objects != nil
+			_, err := protocol.ReadServer(ctx, client, namespace)
+			return err == nil && testenv.Must(protocol.ReadRecord(ctx, client, namespace))(t).Objects != nil
 		})
 	}
 	// served NAME sets $COMMIT to the commit that the server offers for a ConfigMap.

@@ -48,7 +48,7 @@ func (c *clusterFlags) cluster() *kube.Client {
 // objects checks the flags, and reads arguments of the form KIND/[NAMESPACE/]NAME.
 func (c *clusterFlags) objects(args []string) ([]kube.ID, error) {
 	for _, pattern := range c.scope.ApplicationNamespaces {
-		if err := argocd.CheckNamespacePattern(pattern); err != nil {
+		if err := kube.CheckNamespacePattern(pattern); err != nil {
 			return nil, fmt.Errorf("--application-namespaces: %w", err)
 		}
 	}

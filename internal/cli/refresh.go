@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
@@ -53,7 +53,7 @@ func (r *refreshFlags) run(ctx context.Context, _ []string) (output string, warn
 	r.progress.begin("Waiting for the Applications")
 	var changes []verdict.Change
 	for _, id := range r.ids {
-		object, err := watcher.Client.Annotate(ctx, id, argocd.RequestAnnotation, argocd.Repeat.Annotation())
+		object, err := watcher.Client.Annotate(ctx, id, protocol.RequestAnnotation, protocol.Repeat.Annotation())
 		change := verdict.NewChange(id, object, object)
 		// The grants of a deleted object are gone with it, and the server delivers a deletion by itself.
 		if errors.Is(err, kube.ErrNotFound) && len(watcher.Survey(ctx, time.Time{}).Readers()[id]) > 0 {

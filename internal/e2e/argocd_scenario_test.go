@@ -16,8 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -259,8 +259,8 @@ func (s *argoScenario) syncs(app string) int64 {
 	return id + 1
 }
 
-func (s *argoScenario) record() *argocd.Record {
-	return testenv.Must(argocd.ReadRecord(s.t.Context(), kubeClient(s.Cluster), "helm-values"))(s.t)
+func (s *argoScenario) record() *protocol.Record {
+	return testenv.Must(protocol.ReadRecord(s.t.Context(), kubeClient(s.Cluster), "helm-values"))(s.t)
 }
 
 // delivered waits until the server has seen all that was written so far, and no Application waits.

@@ -17,7 +17,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -86,7 +86,7 @@ func (s *argoScenario) notCovered() {
 	s.readsSecret("uncovered")
 	noServer := func() {
 		testenv.Check(s.t, s.server.Terminate())
-		testenv.Check(s.t, s.Client.CoordinationV1().Leases("helm-values").Delete(s.t.Context(), argocd.ServerName, metav1.DeleteOptions{}))
+		testenv.Check(s.t, s.Client.CoordinationV1().Leases("helm-values").Delete(s.t.Context(), protocol.ServerName, metav1.DeleteOptions{}))
 	}
 	for i, fault := range []struct {
 		cause string
@@ -185,7 +185,7 @@ func (s *argoScenario) killed() {
 			case <-time.After(200 * time.Millisecond):
 				skewed := []byte(`{"spec": {"renewTime": "2001-01-01T00:00:00.000000Z"}}`)
 				leases := s.Client.CoordinationV1().Leases("helm-values")
-				_, _ = leases.Patch(s.t.Context(), argocd.ServerName, "application/merge-patch+json", skewed, metav1.PatchOptions{})
+				_, _ = leases.Patch(s.t.Context(), protocol.ServerName, "application/merge-patch+json", skewed, metav1.PatchOptions{})
 			}
 		}
 	}()

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -32,7 +32,7 @@ func TestCanaryServer(t *testing.T) {
 		  values_wo       = { pw = var.password }
 		}`)
 
-	for _, repository := range []string{"shop/login", "shop/ungranted", "shop/foreign", "blog/foreign", "blog/login", "shop/" + argocd.ServerName} {
+	for _, repository := range []string{"shop/login", "shop/ungranted", "shop/foreign", "blog/foreign", "blog/login", "shop/" + protocol.ServerName} {
 		status, body := s.Get(t.Context(), "/"+repository+".git/info/refs?service=git-upload-pack")
 		w.search(repository, []byte(body))
 		if status != http.StatusNotFound {

@@ -19,6 +19,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/history"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -231,7 +232,7 @@ func TestFailureToRecordHoldsUpNothing(t *testing.T) {
 		return strings.Contains(metrics, `helmbridge_write_errors_total{object="history"}`)
 	})
 	s.awaitEvent("infra", "DeliveryFailed: "+s.argocd+"/sidecar: the server runs without --redis")
-	if problem := testenv.Must(argocd.ReadServer(t.Context(), kubeClient(cluster), s.values))(t).Problem; problem != "" {
+	if problem := testenv.Must(protocol.ReadServer(t.Context(), kubeClient(cluster), s.values))(t).Problem; problem != "" {
 		t.Errorf("an apply would be told: %s", problem)
 	}
 	role.Rules[rule].Verbs = verbs

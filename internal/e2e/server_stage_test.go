@@ -11,6 +11,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -45,8 +46,8 @@ func (s *served) start() {
 	testenv.Check(s.t, s.Start(s.t.Context(), testenv.ServerWatches, testenv.ServerAnnounced))
 }
 
-func (s *served) record() *argocd.Record {
-	return testenv.Must(argocd.ReadRecord(s.t.Context(), kubeClient(s.cluster), s.values))(s.t)
+func (s *served) record() *protocol.Record {
+	return testenv.Must(protocol.ReadRecord(s.t.Context(), kubeClient(s.cluster), s.values))(s.t)
 }
 
 // awaitRefresh waits until the server has asked for a refresh of an Application, and takes the request away.

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -55,14 +55,14 @@ func TestServerServesWhatIsGranted(t *testing.T) {
 
 func TestServerAnnouncesItselfAndStopsCleanly(t *testing.T) {
 	s := startServed(t, "watchSecrets: true")
-	lease := func() *argocd.Server {
-		return testenv.Must(argocd.ReadServer(t.Context(), kubeClient(s.cluster), s.values))(t)
+	lease := func() *protocol.Server {
+		return testenv.Must(protocol.ReadServer(t.Context(), kubeClient(s.cluster), s.values))(t)
 	}
 	if got := lease(); got.Problem != "" || got.URL != s.URL || !got.WatchSecrets || got.Redis {
 		t.Errorf("the Lease says %+v", *got)
 	}
 	testenv.Check(t, s.Terminate())
-	released := testenv.Must(s.cluster.Client.CoordinationV1().Leases(s.values).Get(t.Context(), argocd.ServerName, metav1.GetOptions{}))(t)
+	released := testenv.Must(s.cluster.Client.CoordinationV1().Leases(s.values).Get(t.Context(), protocol.ServerName, metav1.GetOptions{}))(t)
 	if holder := *released.Spec.HolderIdentity; holder != "" {
 		t.Errorf("%s still holds the Lease", holder)
 	}
@@ -81,7 +81,7 @@ func TestServerWritesItsRecordAgain(t *testing.T) {
 	s.put("infra", "1", "shop")
 	recorded := func() bool { return s.record().Objects["ConfigMap/infra"] != "" }
 	testenv.Eventually(t, "it is recorded", recorded)
-	testenv.Check(t, s.cluster.Client.CoreV1().ConfigMaps(s.values).Delete(t.Context(), argocd.ServerName, metav1.DeleteOptions{}))
+	testenv.Check(t, s.cluster.Client.CoreV1().ConfigMaps(s.values).Delete(t.Context(), protocol.ServerName, metav1.DeleteOptions{}))
 	testenv.Eventually(t, "it is recorded again", recorded)
 }
 
@@ -124,7 +124,7 @@ func TestServerSaysWhatItMayNotWatch(t *testing.T) {
 	s.Command = append(s.Command, "--watch-secrets")
 	testenv.Check(t, s.Start(t.Context(), testenv.ServerAnnounced))
 	testenv.Eventually(t, "the Lease has the problem", func() bool {
-		return strings.Contains(testenv.Must(argocd.ReadServer(t.Context(), kubeClient(cluster), s.values))(t).Problem, "watching secrets")
+		return strings.Contains(testenv.Must(protocol.ReadServer(t.Context(), kubeClient(cluster), s.values))(t).Problem, "watching secrets")
 	})
 	s.awaitMetric(fmt.Sprintf(`helmbridge_watch_up{namespace=%q,resource="secrets"} 0`, s.values))
 }

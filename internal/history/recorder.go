@@ -17,6 +17,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // retryPause is the time until what could not be recorded is tried again.
@@ -165,7 +166,7 @@ func (r *Recorder) record(ctx context.Context, o *kube.Object) error {
 	earlier := r.sightings[o.ID]
 	published := last.Number > 0 || len(argocd.Projects(o)) > 0 || len(o.Appliers()) > 0
 	stale := earlier != nil && !kube.Newer(o.ResourceVersion, earlier.version) || last.Action == Deleted && last.UID == o.UID
-	if !published || stale || o.ID == argocd.RecordID(r.Namespace) {
+	if !published || stale || o.ID == protocol.RecordID(r.Namespace) {
 		return nil
 	}
 	now := sight(o)

@@ -22,15 +22,16 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // The stored form. Every later release must read it, so a change needs a new format and a fixture in e2e/testdata/history.
 const (
 	format = 1
 	// The annotation holds the Revision, so that a list of metadata tells all but the content.
-	revisionAnnotation = argocd.AnnotationPrefix + "revision"
-	objectLabel        = argocd.AnnotationPrefix + "history-of"
-	commitLabel        = argocd.AnnotationPrefix + "commit"
+	revisionAnnotation = protocol.AnnotationPrefix + "revision"
+	objectLabel        = protocol.AnnotationPrefix + "history-of"
+	commitLabel        = protocol.AnnotationPrefix + "commit"
 )
 
 // Action is what happened to the object.

@@ -12,6 +12,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
@@ -39,10 +40,10 @@ func (r *objectResource) prepareDelivery(want *kube.Object, h history, awaitsVer
 	switch {
 	case len(argocd.Projects(want))+len(argocd.Projects(&h.live)) == 0:
 	case !r.autoRefresh:
-		want.Annotations[argocd.RequestAnnotation] = argocd.Hold.Annotation()
+		want.Annotations[protocol.RequestAnnotation] = protocol.Hold.Annotation()
 	case awaitsVerdict:
-		want.Annotations[argocd.RequestAnnotation] = argocd.Deliver.Annotation()
-		want.Annotations[argocd.PendingAnnotation] = "change"
+		want.Annotations[protocol.RequestAnnotation] = protocol.Deliver.Annotation()
+		want.Annotations[protocol.PendingAnnotation] = "change"
 	}
 }
 
@@ -66,9 +67,9 @@ func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, p
 	switch {
 	case !r.autoRefresh:
 		r.heldChanges.Store(written.ID, change)
-	case goal > verdict.NoStage && (argocd.Pending(written) || !plan.Revision.Equal(h.state.Revision)):
+	case goal > verdict.NoStage && (protocol.Pending(written) || !plan.Revision.Equal(h.state.Revision)):
 		report = r.watcher.Await(ctx, goal, change)
-	case argocd.Pending(written):
+	case protocol.Pending(written):
 		report = r.watcher.Look(ctx, change)
 	}
 	plan.RefreshPending = types.BoolValue(r.conclude(ctx, diags, private, report, change))

@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 )
@@ -111,7 +110,7 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 				"namespace": optionalText("Argo CD's namespace; `argocd` by default.", checked(kube.CheckNamespace)...),
 				"application_namespaces": optionalList("Further namespaces with Applications: names, globs such as `team-*`, or `/regular expressions/`. "+
 					"A pattern needs a ClusterRole.",
-					listvalidator.ValueStringsAre(checked(argocd.CheckNamespacePattern)...)),
+					listvalidator.ValueStringsAre(checked(kube.CheckNamespacePattern)...)),
 				"values_server": optionalFlag("Expect [the server](guides/server.md), and warn if it does not answer " +
 					"even where no Application is seen to need it; false by default."),
 				"refresh": optionalFlag("With false, a change waits for its `helmbridge_refresh` before the sidecar's Applications get it, " +

@@ -17,6 +17,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -92,7 +93,7 @@ func addArguments(ctx context.Context, arguments map[string]attr.Value, live *ap
 	if live.Managed() {
 		annotations := maps.Clone(live.Metadata.Annotations)
 		maps.DeleteFunc(annotations, func(key, _ string) bool {
-			return strings.HasPrefix(key, argocd.AnnotationPrefix) || key == argocd.RefreshAnnotation
+			return strings.HasPrefix(key, protocol.AnnotationPrefix) || key == argocd.RefreshAnnotation
 		})
 		arguments["labels"] = mapValue(live.Metadata.Labels)
 		arguments["annotations"] = mapValue(annotations)

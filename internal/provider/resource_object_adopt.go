@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
@@ -31,7 +31,7 @@ func (r *objectResource) adopt(o *kube.Object, owned kube.Fields) *objectModel {
 	m.RefreshPending = types.BoolValue(false)
 	m.Labels = pick(o.Labels, owned.Labels)
 	reserved := func(key string) bool {
-		return strings.HasPrefix(key, argocd.AnnotationPrefix) || key == kube.CauseAnnotation
+		return strings.HasPrefix(key, protocol.AnnotationPrefix) || key == kube.CauseAnnotation
 	}
 	m.Annotations = pick(o.Annotations, slices.DeleteFunc(owned.Annotations, reserved))
 	r.setRevision(m, revisionOf(o.UID, o.ResourceVersion))

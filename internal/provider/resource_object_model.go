@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 type configMapModel struct {
@@ -107,7 +107,7 @@ func metadata(labelsAttribute, annotationsAttribute types.Map) (labels, annotati
 		return nil, nil, err
 	}
 	for key := range annotations {
-		if strings.HasPrefix(key, argocd.AnnotationPrefix) {
+		if strings.HasPrefix(key, protocol.AnnotationPrefix) {
 			return nil, nil, fmt.Errorf("the annotation %s is reserved for the provider; projects are granted by argocd_projects", key)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 )
 
@@ -28,7 +29,7 @@ func (r *objectResource) Read(ctx context.Context, req resource.ReadRequest, res
 		owner := publish.OwnerOf(*live, l, l.Keys)
 		r.refresh(ctx, m, live, l)
 		m.refreshGrant(live, owner)
-		m.RefreshPending = types.BoolValue(r.autoRefresh && (argocd.Pending(live) || deliveryKey.load(ctx, diags, resp.Private) != nil))
+		m.RefreshPending = types.BoolValue(r.autoRefresh && (protocol.Pending(live) || deliveryKey.load(ctx, diags, resp.Private) != nil))
 		// A run that died after its write left the old revision, and what follows ref has yet to see the change.
 		appliedAt := live.AppliedAt(owner.Manager)
 		if l.AppliedAt != "" && appliedAt != "" && l.AppliedAt != appliedAt {

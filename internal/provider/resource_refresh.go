@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
@@ -100,8 +100,8 @@ func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, 
 	var changes []verdict.Change
 	for _, id := range ids {
 		live, err := r.kube.Get(ctx, id)
-		if err == nil && (argocd.Held(live) || pending != nil) {
-			live, err = r.kube.Annotate(ctx, id, argocd.RequestAnnotation, argocd.Deliver.Annotation())
+		if err == nil && (protocol.Held(live) || pending != nil) {
+			live, err = r.kube.Annotate(ctx, id, protocol.RequestAnnotation, protocol.Deliver.Annotation())
 		}
 		if !errors.Is(err, kube.ErrNotFound) && failed(diags, "Cannot deliver the change", err) {
 			return true

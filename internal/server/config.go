@@ -48,7 +48,7 @@ func (c Config) Check() error {
 		return fmt.Errorf("--argocd-namespace: %w", err)
 	}
 	for _, pattern := range c.ApplicationNamespaces {
-		if err := argocd.CheckNamespacePattern(pattern); err != nil {
+		if err := kube.CheckNamespacePattern(pattern); err != nil {
 			return fmt.Errorf("--application-namespaces: %w", err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/controller"
 )
 
@@ -25,7 +26,7 @@ func (s *server) standForElection(ctx context.Context, typed kube.Typed) {
 	var term sync.Mutex
 	election := leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: argocd.ServerName},
+			LeaseMeta:  metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: protocol.ServerName},
 			Client:     typed,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 		},
@@ -44,13 +45,13 @@ func (s *server) standForElection(ctx context.Context, typed kube.Typed) {
 
 // deliver runs the controller for one term, and keeps the Lease saying what this server covers and what is wrong with it.
 func (s *server) deliver(ctx context.Context, typed kube.Typed) {
-	self := argocd.Server{
+	self := protocol.Server{
 		URL: s.url(), GitProjects: s.GitProjects, ApplicationNamespaces: append([]string{s.ArgoCDNamespace}, s.ApplicationNamespaces...),
 		WatchSecrets: s.WatchSecrets, Redis: s.redis != nil, Settle: s.Settle, Version: s.Version, ValuesNamespace: s.ValuesNamespace,
 	}
 	m := newMonitor(s.Log, s.metrics)
 	defer m.endTerm()
-	var announced *argocd.Server
+	var announced *protocol.Server
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		next := self
 		next.Problem = m.firstProblem()

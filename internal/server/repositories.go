@@ -11,6 +11,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/history"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/gitrepo"
 )
 
@@ -63,7 +64,7 @@ func (s *server) head(o *kube.Object) gitrepo.Head {
 	head := gitrepo.Head{Name: o.Name, Version: o.ResourceVersion, Projects: argocd.Projects(o)}
 	served := slices.ContainsFunc(head.Projects, func(project string) bool { return argocd.Grants(s.GitProjects, project) }) ||
 		slices.ContainsFunc(s.GitProjects, func(project string) bool { return argocd.Grants(head.Projects, project) })
-	if served && !o.Terminating && o.Name != argocd.ServerName {
+	if served && !o.Terminating && o.Name != protocol.ServerName {
 		head.Commit = gitcommit.New(o.Data)
 	}
 	return head

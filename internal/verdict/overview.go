@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // Overview is what `status -o json` prints.
@@ -123,7 +124,7 @@ func (w *Watcher) presentContent(ctx context.Context, survey *argocd.Survey, onl
 // checkServerRuns waits for a replica to renew the Lease, which it does each second. No clock of another machine comes into it.
 func (w *Watcher) checkServerRuns(ctx context.Context, survey *argocd.Survey) []Outcome {
 	for began := time.Now(); survey.Server != nil && sleep(ctx, minPause); {
-		latest, err := argocd.ReadServer(ctx, w.Client, survey.ValuesNamespace)
+		latest, err := protocol.ReadServer(ctx, w.Client, survey.ValuesNamespace)
 		if err != nil || latest.LeaseVersion != survey.Server.LeaseVersion {
 			break
 		}

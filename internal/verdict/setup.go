@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // setUp decides where the Application, the object and the server's settings alone keep the change from arriving.
@@ -80,7 +81,7 @@ func (f Facts) reference(r argocd.Reference) Verdict {
 }
 
 // Unreachable gives a state if the way in which the Application names a repository keeps every change from it. server may be nil.
-func Unreachable(app *argocd.Application, r argocd.Reference, server *argocd.Server) Verdict {
+func Unreachable(app *argocd.Application, r argocd.Reference, server *protocol.Server) Verdict {
 	src := app.Sources()[r.Source]
 	switch {
 	case r.Misspelt && server != nil:
@@ -107,8 +108,8 @@ func (a Answer) uncovered(app *argocd.Application, r argocd.Reference) error {
 	case r.Follows:
 		return nil
 	case a.Server != nil:
-		return a.Server.Covers(app, r)
-	case errors.Is(a.Err, argocd.ErrNoServer):
+		return r.CheckServed(a.Server, app)
+	case errors.Is(a.Err, protocol.ErrNoServer):
 		return a.Err
 	default:
 		return nil

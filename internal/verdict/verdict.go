@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // State is the end that a change has come to in one consumer.
@@ -102,8 +103,8 @@ type Facts struct {
 
 // Answer is what a server says. Without a Server or a Record, Err says why.
 type Answer struct {
-	Server *argocd.Server
-	Record *argocd.Record
+	Server *protocol.Server
+	Record *protocol.Record
 	Err    error
 }
 
@@ -162,7 +163,7 @@ func (f Facts) delivery() (Verdict, bool) {
 	// To wait for the render would part a deletion from the creation that replaces the object.
 	case f.Change.Object == nil:
 		return Verdict{State: Deployed}, true
-	case f.Answer.Record.Held[argocd.RecordKey(f.Change.ID)] && slices.ContainsFunc(f.own(), onSidecarRoute):
+	case f.Answer.Record.Held[protocol.RecordKey(f.Change.ID)] && slices.ContainsFunc(f.own(), onSidecarRoute):
 		v.Reason = "the change is held back, since it was written with refresh = false"
 		v.Fix = "Apply its helmbridge_refresh, or run helmbridge refresh."
 	case waiting && f.App.Operation != nil:
@@ -178,7 +179,7 @@ func (f Facts) delivery() (Verdict, bool) {
 
 // showsOtherCommit catches a comparison from Argo CD's cached references, after a refresh that could not reach the server.
 func (f Facts) showsOtherCommit() bool {
-	isLatest := f.Answer.Record.Objects[argocd.RecordKey(f.Change.ID)] == argocd.RecordVersion(f.Change.Object)
+	isLatest := f.Answer.Record.Objects[protocol.RecordKey(f.Change.ID)] == protocol.RecordVersion(f.Change.Object)
 	return isLatest && slices.ContainsFunc(f.own(), func(r argocd.Reference) bool {
 		shown := f.App.Commit(r)
 		return r.Route == argocd.RouteGit && !r.Pinned && !r.Misspelt && shown != "" && shown != gitcommit.New(f.Change.Object.Data).ID

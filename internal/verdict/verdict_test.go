@@ -12,6 +12,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -63,10 +64,10 @@ status:
 			sidecarSource, pick("null", "{}"), pick("[]", "[{type: ComparisonError, message: CANARY is wrong}]", "[{type: SyncError, message: CANARY}]"),
 			pick("Synced", "OutOfSync", "Unknown"), pick(sidecarSource, "{chart: b}"), pick("Healthy", "Progressing", "Degraded", "Suspended"),
 			pick("Succeeded", "Failed"), pick("it refused CANARY", "helmbridge: synced with earlier values. It did."), sidecarSource))
-		record := &argocd.Record{}
+		record := &protocol.Record{}
 		testenv.Check(t, json.Unmarshal(fmt.Appendf(nil, `{"objects": {"ConfigMap/infra": %q}, "waiting": %s, "held": %s}`,
 			pick("uid/10", "uid/9", ""), pick("{}", `{"argocd/shop": ""}`, `{"argocd/shop": "no Redis"}`), pick("{}", `{"ConfigMap/infra": true}`)), record))
-		server := &argocd.Server{ValuesNamespace: "values", ApplicationNamespaces: []string{pick("argocd", "other")}, Redis: true, Problem: pick("", "blind")}
+		server := &protocol.Server{ValuesNamespace: "values", ApplicationNamespaces: []string{pick("argocd", "other")}, Redis: true, Problem: pick("", "blind")}
 		change := NewChange(infra, nil, published("10", "tag: CANARY"))
 		v := Judge(Facts{Goal: Healthy, App: app, Change: &change, References: scope.References(app), Answer: Answer{Server: server, Record: record}})
 		if (v.State == Deployed) != sound || !sound && (v.State == NoEffect || v.Reason == "") || strings.Contains(v.Sentence(), "CANARY") {
@@ -91,8 +92,8 @@ func TestDeployedNeedsTheCommitOfTheChange(t *testing.T) {
 		commit := gitcommit.New(published("", c.shown).Data).ID
 		app := application(t, fmt.Sprintf("spec: {%[1]s}\nstatus: {sync: {status: Synced, revisions: [a, %[2]q], comparedTo: {%[1]s}}}", sources, commit))
 		answer := Answer{
-			Server: &argocd.Server{ValuesNamespace: "values", ApplicationNamespaces: []string{"argocd"}, GitProjects: []string{"*"}},
-			Record: &argocd.Record{Objects: map[string]string{argocd.RecordKey(infra): c.recorded}},
+			Server: &protocol.Server{ValuesNamespace: "values", ApplicationNamespaces: []string{"argocd"}, GitProjects: []string{"*"}},
+			Record: &protocol.Record{Objects: map[string]string{protocol.RecordKey(infra): c.recorded}},
 		}
 		if v := Judge(Facts{Goal: Synced, App: app, Change: &change, References: scope.References(app), Answer: answer}); v.State != c.want {
 			t.Errorf("%+v: the verdict is %+v", c, v)

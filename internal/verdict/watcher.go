@@ -13,6 +13,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
@@ -59,8 +60,8 @@ func (w *Watcher) Survey(ctx context.Context, after time.Time) *argocd.Survey {
 }
 
 func (w *Watcher) answer(ctx context.Context, namespace string) (a Answer) {
-	if a.Server, a.Err = argocd.ReadServer(ctx, w.Client, namespace); a.Err == nil {
-		a.Record, a.Err = argocd.ReadRecord(ctx, w.Client, namespace)
+	if a.Server, a.Err = protocol.ReadServer(ctx, w.Client, namespace); a.Err == nil {
+		a.Record, a.Err = protocol.ReadRecord(ctx, w.Client, namespace)
 	}
 	return a
 }
@@ -144,11 +145,11 @@ func (w *Watcher) Conclude(ctx context.Context, report Report) error {
 	var group errgroup.Group
 	group.SetLimit(10)
 	for _, change := range report.Changes {
-		if change.Object == nil || !argocd.Pending(change.Object) || report.Pending(change.ID) {
+		if change.Object == nil || !protocol.Pending(change.Object) || report.Pending(change.ID) {
 			continue
 		}
 		group.Go(func() error {
-			err := w.Client.RemoveAnnotations(ctx, change.ID, change.Object.ResourceVersion, argocd.PendingAnnotation, argocd.RequestAnnotation)
+			err := w.Client.RemoveAnnotations(ctx, change.ID, change.Object.ResourceVersion, protocol.PendingAnnotation, protocol.RequestAnnotation)
 			// After a later write the mark is that writer's to remove.
 			if errors.Is(err, kube.ErrConflict) || errors.Is(err, kube.ErrNotFound) {
 				return nil

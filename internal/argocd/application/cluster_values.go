@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // ClusterValues is one annotation on an Argo CD cluster Secret, which an
@@ -17,7 +17,7 @@ type ClusterValues struct {
 }
 
 // Annotation is the annotation's key.
-func (c ClusterValues) Annotation() string { return "values." + argocd.AnnotationPrefix + c.Name }
+func (c ClusterValues) Annotation() string { return "values." + protocol.AnnotationPrefix + c.Name }
 
 // CheckClusterValues refuses values that are too large for the annotation.
 func CheckClusterValues(text []byte) error { return checkEmbedded(string(text)) }

@@ -20,6 +20,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/history"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 const (
@@ -43,7 +44,7 @@ type Monitor interface {
 // Config is what a controller works with.
 type Config struct {
 	Cluster *kube.Client
-	Server  argocd.Server
+	Server  protocol.Server
 	Scope   argocd.Scope
 	// Redis is nil without --redis.
 	Redis   *redis.Client
@@ -71,7 +72,7 @@ type controller struct {
 	sweepAt time.Time
 
 	// saved is the record in the cluster, at savedVersion, or nil if that is not known.
-	saved        *argocd.Record
+	saved        *protocol.Record
 	savedVersion string
 }
 
@@ -117,9 +118,9 @@ func earlier(a, b time.Time) time.Time {
 
 // watch reads the record and starts the informers. Until all have listed, nothing is delivered and nothing is recorded.
 func (c *controller) watch(ctx context.Context) {
-	var record *argocd.Record
+	var record *protocol.Record
 	_ = wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(ctx context.Context) (done bool, err error) {
-		record, err = argocd.ReadRecord(ctx, c.Cluster, c.Scope.ValuesNamespace)
+		record, err = protocol.ReadRecord(ctx, c.Cluster, c.Scope.ValuesNamespace)
 		c.Monitor.Recording(0, err)
 		return err == nil, nil
 	})
@@ -156,12 +157,12 @@ func (c *controller) send(ctx context.Context, event func()) {
 
 // start counts as changed each object that is not at its recorded version. Its content says
 // nothing, since Argo CD may have rendered between a change and its revert.
-func (c *controller) start(record *argocd.Record) {
+func (c *controller) start(record *protocol.Record) {
 	missed := func(id kube.ID) bool {
-		return record.Objects[argocd.RecordKey(id)] != c.objects[id].version || record.Held[argocd.RecordKey(id)]
+		return record.Objects[protocol.RecordKey(id)] != c.objects[id].version || record.Held[protocol.RecordKey(id)]
 	}
 	for id, o := range c.objects {
-		o.held = argocd.ParseRequest(o.request) == argocd.Hold && missed(id)
+		o.held = protocol.ParseRequest(o.request) == protocol.Hold && missed(id)
 		c.objects[id] = o
 	}
 	for _, app := range c.apps {
@@ -183,7 +184,7 @@ func (c *controller) start(record *argocd.Record) {
 
 // saveRecord writes the record if it has changed. If the server dies before that, the next one delivers once more.
 func (c *controller) saveRecord(ctx context.Context) {
-	record := &argocd.Record{Objects: map[string]string{}, Held: map[string]bool{}, Waiting: map[string]string{}, Namespaces: c.Server.ApplicationNamespaces}
+	record := &protocol.Record{Objects: map[string]string{}, Held: map[string]bool{}, Waiting: map[string]string{}, Namespaces: c.Server.ApplicationNamespaces}
 	for app := range c.active {
 		if app.awaited || app.failure != "" {
 			record.Waiting[app.Key()] = app.failure
@@ -194,12 +195,12 @@ func (c *controller) saveRecord(ctx context.Context) {
 	}
 	record.Elsewhere = map[string][]string{}
 	for id, o := range c.objects {
-		record.Objects[argocd.RecordKey(id)] = o.version
+		record.Objects[protocol.RecordKey(id)] = o.version
 		if namespaces := c.consumersElsewhere(o); len(namespaces) > 0 {
-			record.Elsewhere[argocd.RecordKey(id)] = namespaces
+			record.Elsewhere[protocol.RecordKey(id)] = namespaces
 		}
 		if o.held {
-			record.Held[argocd.RecordKey(id)] = true
+			record.Held[protocol.RecordKey(id)] = true
 		}
 	}
 	written, err := record.Write(ctx, c.Cluster, c.Scope.ValuesNamespace)
@@ -208,6 +209,6 @@ func (c *controller) saveRecord(ctx context.Context) {
 	}
 	if err == nil {
 		c.saved = record
-		c.savedVersion = argocd.RecordVersion(written)
+		c.savedVersion = protocol.RecordVersion(written)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 // object is what the controller keeps of a ConfigMap or Secret. One that does not exist has only its id.
@@ -25,7 +26,7 @@ type object struct {
 	// commit is empty if the object is not offered on the Git route.
 	commit   string
 	projects []string
-	// request is the value of argocd.RequestAnnotation, and held is set while a change waits for the next.
+	// request is the value of protocol.RequestAnnotation, and held is set while a change waits for the next.
 	request string
 	held    bool
 }
@@ -36,8 +37,8 @@ func summarizeObject(kind kube.Kind, raw json.RawMessage, listed bool) object {
 		return object{}
 	}
 	summary := object{
-		id: o.ID, version: argocd.RecordVersion(o), changedAt: o.ResourceVersion, listed: listed,
-		projects: argocd.Projects(o), request: o.Annotations[argocd.RequestAnnotation],
+		id: o.ID, version: protocol.RecordVersion(o), changedAt: o.ResourceVersion, listed: listed,
+		projects: argocd.Projects(o), request: o.Annotations[protocol.RequestAnnotation],
 	}
 	content, _ := json.Marshal(o.Data)
 	summary.digest = sha256.Sum256(content)
@@ -50,7 +51,7 @@ func summarizeObject(kind kube.Kind, raw json.RawMessage, listed bool) object {
 // putObject takes a new version of an object, and tells its readers what they need.
 func (c *controller) putObject(next object) {
 	previous := c.objects[next.id]
-	if next.id == argocd.RecordID(c.Scope.ValuesNamespace) {
+	if next.id == protocol.RecordID(c.Scope.ValuesNamespace) {
 		// Somebody has deleted or overwritten the record, unless this is our own write.
 		if next.version != c.savedVersion {
 			c.saved = nil
@@ -60,15 +61,15 @@ func (c *controller) putObject(next object) {
 	if next.version == previous.version {
 		return
 	}
-	var request argocd.Request
+	var request protocol.Request
 	if next.request != previous.request {
-		request = argocd.ParseRequest(next.request)
+		request = protocol.ParseRequest(next.request)
 	}
-	rewritten := next.digest != previous.digest || next.commit != previous.commit || next.listed || request == argocd.Repeat
+	rewritten := next.digest != previous.digest || next.commit != previous.commit || next.listed || request == protocol.Repeat
 	if rewritten || !slices.Equal(next.projects, previous.projects) {
-		next.held = request == argocd.Hold
+		next.held = request == protocol.Hold
 	} else {
-		next.held = previous.held && argocd.ParseRequest(next.request) == argocd.Hold
+		next.held = previous.held && protocol.ParseRequest(next.request) == protocol.Hold
 		next.changedAt = previous.changedAt
 	}
 	c.objects[next.id] = next
@@ -90,14 +91,14 @@ func (c *controller) putObject(next object) {
 			switch sidecar := r.Route == argocd.RouteSidecar; {
 			case r.ID != next.id, sidecar && next.held:
 			// A retry of its error would deploy the change under the spec that Terraform is about to replace.
-			case r.Follows && request == argocd.Deliver:
+			case r.Follows && request == protocol.Deliver:
 				if app.attempts > 0 && !app.awaited {
 					app.notBefore = time.Now().Add(MaxSettle)
 				}
 			case changed || sidecar && previous.held:
 				c.deliverSoon(app, app.needFor(r))
 			// An apply that waits again should not have to sit out the pause after a failure.
-			case request == argocd.Deliver && app.attempts > 0:
+			case request == protocol.Deliver && app.attempts > 0:
 				c.deliverSoon(app, min(app.needFor(r), newRender))
 			}
 		}

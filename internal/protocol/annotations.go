@@ -1,4 +1,4 @@
-package argocd
+package protocol
 
 import (
 	"crypto/rand"
@@ -6,6 +6,9 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
+
+// AnnotationPrefix starts the annotations that helmbridge keeps for itself.
+const AnnotationPrefix = "helmbridge.io/"
 
 // PendingAnnotation is written together with a change, and removed once the verdict on it leaves
 // nothing to do. So a run that dies in between leaves a trace for the next.
@@ -41,6 +44,3 @@ func Held(o *kube.Object) bool { return ParseRequest(o.Annotations[RequestAnnota
 
 // Pending reports whether the last change to o awaits its verdict.
 func Pending(o *kube.Object) bool { return o.Annotations[PendingAnnotation] != "" }
-
-// Marks lists the annotations that a write must remove unless it sets them.
-func Marks() []string { return []string{ProjectsAnnotation, PendingAnnotation, RequestAnnotation} }

@@ -1,4 +1,4 @@
-package argocd
+package protocol
 
 import (
 	"bytes"
@@ -44,7 +44,7 @@ func (r *Record) HasSeen(id kube.ID, o *kube.Object) bool {
 }
 
 // Covers reports whether the server has watched the Applications of a namespace.
-func (r *Record) Covers(namespace string) bool { return matchesNamespace(r.Namespaces, namespace) }
+func (r *Record) Covers(namespace string) bool { return kube.MatchesNamespace(r.Namespaces, namespace) }
 
 // RecordID names the ConfigMap that holds the record.
 func RecordID(valuesNamespace string) kube.ID {

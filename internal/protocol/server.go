@@ -1,4 +1,6 @@
-package argocd
+// Package protocol is how the provider and the server speak to each other, which they do only through the API server.
+// A writer puts a request into an annotation of its object. The server describes itself in its Lease, and answers in its record.
+package protocol
 
 import (
 	"context"
@@ -80,20 +82,4 @@ func (s Server) String() string {
 // Watches reports whether the server sees the changes of an object.
 func (s Server) Watches(id kube.ID) bool {
 	return id.Namespace == s.ValuesNamespace && (id.Kind == kube.ConfigMap || s.WatchSecrets)
-}
-
-// Covers returns why the server, as it is set up, would not deliver a change to this reference of an Application.
-func (s Server) Covers(app *Application, r Reference) error {
-	switch {
-	case !matchesNamespace(s.ApplicationNamespaces, app.Namespace):
-		return fmt.Errorf("%s does not watch the namespace %s. Add it to the chart's applicationNamespaces", s, app.Namespace)
-	case r.Route == RouteGit && !Grants(s.GitProjects, r.Project):
-		return fmt.Errorf("%s does not serve the project %q. Add it to the chart's gitProjects", s, r.Project)
-	case r.Route == RouteSidecar && !s.Redis:
-		return fmt.Errorf("%s runs without --redis, which the sidecar's Applications need. Set sidecar.enabled in its chart", s)
-	case !s.Watches(r.ID):
-		return fmt.Errorf("%s runs without --watch-secrets. Set sidecar.enabled in its chart", s)
-	default:
-		return nil
-	}
 }
