@@ -42,8 +42,8 @@ type Reference struct {
 	Reader int
 	// Project needs the grant: the Application's own, or on the Git route the one in the URL.
 	Project string
-	// Follows is set where Terraform writes the object's ref into the Application after each change.
-	Follows bool
+	// UpdatedByTerraform is set where Terraform writes the object's ref into the Application after each change.
+	UpdatedByTerraform bool
 	// Pinned is set where a source on the Git route names a commit of its own.
 	Pinned bool
 	// Misspelt is set where the repository's address only resembles the server's.
@@ -85,8 +85,8 @@ func (s Scope) sidecarReferences(app *Application, index int, src Source) []Refe
 			references = append(references, Reference{
 				ID: o.ID(s.ValuesNamespace), Key: o.Key, Optional: entry.Optional,
 				Route: RouteSidecar, Source: index, Reader: index, Project: app.Project(),
-				Follows: o.Revision != "" && app.Annotations[ManagedAnnotation] != "",
-				At:      slices.Concat(entry.Under, entry.TargetPath), AsText: entry.TargetPath != nil,
+				UpdatedByTerraform: o.Revision != "" && app.Annotations[ManagedAnnotation] != "",
+				At:                 slices.Concat(entry.Under, entry.TargetPath), AsText: entry.TargetPath != nil,
 				FileFollows: slices.ContainsFunc(sources[i:], source.Source.IsFile),
 			})
 		}

@@ -84,7 +84,7 @@ func (r *refreshFlags) run(ctx context.Context, _ []string) (output string, warn
 		}
 	}
 	if len(rows) == 0 {
-		return "", append(warnings, "no Application was refreshed. `helmbridge status` shows who names an object"), watcher.Conclude(ctx, report)
+		return "", append(warnings, "no Application was refreshed. `helmbridge status` shows who names an object"), watcher.ClearPending(ctx, report)
 	}
-	return table("OBJECT\tAPPLICATION\tSTATE", rows), warnings, watcher.Conclude(ctx, report)
+	return table("OBJECT\tAPPLICATION\tSTATE", rows), warnings, watcher.ClearPending(ctx, report)
 }

@@ -17,8 +17,8 @@ type Loss struct {
 	ID  kube.ID
 	// GoesOn is set if it still renders, and so deploys without the values.
 	GoesOn bool
-	// Follows is set if Terraform writes the Application, whose own plan may stop reading the object.
-	Follows bool
+	// UpdatedByTerraform is set if Terraform writes the Application, whose own plan may stop reading the object.
+	UpdatedByTerraform bool
 	// Effect says what happens to it.
 	Effect string
 }
@@ -62,7 +62,7 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 		if worst.Effect != "" {
 			worst.ID = c.ID
 			worst.App = consumer.App.Key()
-			worst.Follows = consumer.References[0].Follows
+			worst.UpdatedByTerraform = consumer.References[0].UpdatedByTerraform
 			losses = append(losses, worst)
 		}
 	}

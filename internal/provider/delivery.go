@@ -39,9 +39,9 @@ func (p *pendingChanges) including(change verdict.Change) verdict.Change {
 }
 
 // conclude tells the user the verdicts, notes what is left of the given changes, and reports whether anything is.
-func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Report, changes ...verdict.Change) bool {
+func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Results, changes ...verdict.Change) bool {
 	tell(diags, report, "The change is written, and the next apply waits for it again.")
-	failed(diags, "Cannot remove the pending mark", c.watcher.Conclude(ctx, report))
+	failed(diags, "Cannot remove the pending mark", c.watcher.ClearPending(ctx, report))
 	var pending *pendingChanges
 	if left := slices.DeleteFunc(slices.Clone(changes), func(change verdict.Change) bool { return !report.Pending(change.ID) }); len(left) > 0 {
 		pending = &pendingChanges{left}
@@ -51,7 +51,7 @@ func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private
 }
 
 // tell makes a diagnostic of each message. ifPending ends those for which something is left to do.
-func tell(diags *diag.Diagnostics, report verdict.Report, ifPending string) {
+func tell(diags *diag.Diagnostics, report verdict.Results, ifPending string) {
 	for _, m := range report.Messages() {
 		if m.Pending {
 			m.Detail += "\n\n" + ifPending

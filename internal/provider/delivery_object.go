@@ -63,14 +63,14 @@ func (r *objectResource) checkCovered(ctx context.Context, want *kube.Object, h 
 func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, h history, written *kube.Object, private privateState) {
 	change := deliveryKey.load(ctx, diags, private).including(verdict.NewChange(written.ID, h.before(), written))
 	goal := verdict.ParseStage(plan.WaitFor.ValueString())
-	var report verdict.Report
+	var report verdict.Results
 	switch {
 	case !r.autoRefresh:
 		r.heldChanges.Store(written.ID, change)
 	case goal > verdict.NoStage && (protocol.Pending(written) || !plan.Revision.Equal(h.state.Revision)):
 		report = r.watcher.Await(ctx, goal, change)
 	case protocol.Pending(written):
-		report = r.watcher.Look(ctx, change)
+		report = r.watcher.AwaitBriefly(ctx, change)
 	}
 	plan.RefreshPending = types.BoolValue(r.conclude(ctx, diags, private, report, change))
 }
@@ -78,9 +78,9 @@ func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, p
 // deliverRemoval looks at what became of a deletion or, if other configurations share the object, of the removal of this one's keys.
 func (r *objectResource) deliverRemoval(ctx context.Context, diags *diag.Diagnostics, h history, left *kube.Object) {
 	if r.autoRefresh && len(argocd.Projects(&h.live)) > 0 {
-		report := r.watcher.Look(ctx, verdict.NewChange(h.live.ID, &h.live, left))
+		report := r.watcher.AwaitBriefly(ctx, verdict.NewChange(h.live.ID, &h.live, left))
 		tell(diags, report, "Until a server delivers the change, the Applications keep their manifests.")
-		failed(diags, "Cannot remove the pending mark", r.watcher.Conclude(ctx, report))
+		failed(diags, "Cannot remove the pending mark", r.watcher.ClearPending(ctx, report))
 	}
 }
 
@@ -94,7 +94,7 @@ func (r *objectResource) foresee(ctx context.Context, diags *diag.Diagnostics, p
 	if change.Object == nil {
 		return
 	}
-	for _, m := range r.watcher.Foresee(ctx, verdict.ParseStage(plan.WaitFor.ValueString()), change).Messages() {
+	for _, m := range r.watcher.Predict(ctx, verdict.ParseStage(plan.WaitFor.ValueString()), change).Messages() {
 		// What a change takes away has a warning of its own.
 		if m.State != verdict.Failed || !planned.TakesAway() {
 			diags.AddWarning(m.Summary, m.Detail)

@@ -142,7 +142,7 @@ func (r *objectResource) tellLosses(ctx context.Context, diags *diag.Diagnostics
 	losses := change.Losses(r.previews.applications(ctx))
 	var stopping []string
 	for _, loss := range losses {
-		if enforced && !loss.Follows {
+		if enforced && !loss.UpdatedByTerraform {
 			stopping = append(stopping, loss.App)
 		}
 	}

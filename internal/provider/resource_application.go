@@ -175,7 +175,7 @@ func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics
 	if m.Wait.ValueBool() {
 		goal = verdict.Synced
 	}
-	report := r.watcher.AwaitApplication(ctx, goal, verdict.Write{App: app, NewValues: valuesChanged, EvenByHand: m.Wait.ValueBool(), Timeout: m.timeout()})
+	report := r.watcher.AwaitApplication(ctx, goal, verdict.Write{App: app, NewValues: valuesChanged, AwaitsManualSync: m.Wait.ValueBool(), Timeout: m.timeout()})
 	tell(diags, report, "The Application is written, and the next apply waits for it again.")
 	return !report.Pending(kube.ID{})
 }

@@ -83,7 +83,7 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 			losses[loss.App] = append(losses[loss.App], loss)
 		}
 	}
-	verdicts := b.Watcher.ForeseeIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes
+	verdicts := b.Watcher.PredictIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes
 	for _, o := range previewed.Outcomes {
 		b.add(o, losses[o.App], verdicts)
 	}
@@ -102,7 +102,7 @@ func (b *builder) add(o preview.Outcome, losses []preview.Loss, verdicts []verdi
 	stops := o.Stops() && !slices.ContainsFunc(losses, func(l preview.Loss) bool { return b.destroyed[l.ID] && !l.GoesOn })
 	for _, loss := range losses {
 		app.Notes = append(app.Notes, fmt.Sprintf("%s: the Application %s", loss.ID, loss.Effect))
-		stops = stops || !b.destroyed[loss.ID] && !loss.Follows
+		stops = stops || !b.destroyed[loss.ID] && !loss.UpdatedByTerraform
 	}
 	for i, note := range app.Notes {
 		app.Notes[i] = b.disclosure.Sensitive.Hide(note)

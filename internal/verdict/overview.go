@@ -80,7 +80,7 @@ func (w *Watcher) Overview(ctx context.Context, only *kube.ID) (*Overview, error
 	for _, change := range changes {
 		overview.addObject(change, j.cases)
 	}
-	for _, o := range j.report().Outcomes {
+	for _, o := range j.results().Outcomes {
 		overview.addFinding(o)
 	}
 	return overview, ctx.Err()
@@ -128,9 +128,9 @@ func (w *Watcher) checkServerRuns(ctx context.Context, survey *argocd.Survey) []
 		if err != nil || latest.LeaseVersion != survey.Server.LeaseVersion {
 			break
 		}
-		if time.Since(began) > briefTime/2 {
+		if time.Since(began) > graceTime/2 {
 			reason := fmt.Sprintf("%s does not answer", survey.Server)
-			v := Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at its pods. If it was removed for good, delete that Lease."}
+			v := Verdict{State: Unconfirmed, Reason: reason, Fix: "AwaitBriefly at its pods. If it was removed for good, delete that Lease."}
 			return []Outcome{{Level: Error, Verdict: v}}
 		}
 	}

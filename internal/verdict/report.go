@@ -31,15 +31,15 @@ type Outcome struct {
 	summary string
 }
 
-// Report holds the outcomes of some changes.
-type Report struct {
+// Results holds the outcomes of some changes.
+type Results struct {
 	Goal     Stage
 	Changes  []Change
 	Outcomes []Outcome
 }
 
-func (j *judging) report() Report {
-	report := Report{Goal: j.goal, Changes: j.changes, Outcomes: j.general}
+func (j *judging) results() Results {
+	report := Results{Goal: j.goal, Changes: j.changes, Outcomes: j.general}
 	byChange := map[*Change][]*consumerCase{}
 	for _, c := range j.cases {
 		if c.App != nil {
@@ -82,7 +82,7 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 	case c.Goal == NoStage && c.State == Unconfirmed && (c.Reached >= Rendered || c.needsOther):
 		return Silent
 	// An error would keep the same apply from writing the other object, or the Application.
-	case c.needsOther, c.meant, c.awaitsItsWrite():
+	case c.needsOther, c.expected, c.awaitsItsWrite():
 		return Warning
 	default:
 		return Error
@@ -91,7 +91,7 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 
 // awaitsItsWrite reports whether the Application was judged by a spec that Terraform replaces after this change.
 func (c *consumerCase) awaitsItsWrite() bool {
-	return c.Goal > NoStage && c.Change != nil && c.App != nil && c.follows()
+	return c.Goal > NoStage && c.Change != nil && c.App != nil && c.updatedByTerraform()
 }
 
 func (o Override) reaches(c *consumerCase) bool {
@@ -100,7 +100,7 @@ func (o Override) reaches(c *consumerCase) bool {
 }
 
 // Pending reports whether a later run has something left to wait for.
-func (r Report) Pending(id kube.ID) bool {
+func (r Results) Pending(id kube.ID) bool {
 	return slices.ContainsFunc(r.Outcomes, func(o Outcome) bool {
 		return o.ID == id && (o.undelivered || r.Goal > NoStage && (o.Level == Error || o.needsOther))
 	})
@@ -121,7 +121,7 @@ const (
 )
 
 // Messages groups the outcomes that are not silent by cause, the gravest first, and stays short however many there are.
-func (r Report) Messages() []Message {
+func (r Results) Messages() []Message {
 	type cause struct {
 		state  State
 		level  Level
@@ -155,7 +155,7 @@ func (r Report) Messages() []Message {
 	return messages
 }
 
-func (r Report) message(group []Outcome) Message {
+func (r Results) message(group []Outcome) Message {
 	var apps, objects []string
 	for _, o := range group {
 		apps = append(apps, o.App)

@@ -61,7 +61,7 @@ func (f Facts) reference(r argocd.Reference) Verdict {
 	case o == nil && r.Optional && r.Route == argocd.RouteSidecar && len(f.Change.Projects) > 0:
 		return Verdict{}
 	case o == nil && r.Optional && r.Route == argocd.RouteSidecar:
-		return Verdict{State: NotRead, Reason: "the object does not exist, so it deploys without those values", Fix: "Publish it, unless that is meant.", meant: true}
+		return Verdict{State: NotRead, Reason: "the object does not exist, so it deploys without those values", Fix: "Publish it, unless that is meant.", expected: true}
 	case o == nil:
 		return Verdict{State: Failed, Reason: "it does not render, since the object does not exist", Fix: "Publish it, or take it out of the Application."}
 	case !argocd.Grants(argocd.Projects(o), r.Project):
@@ -105,7 +105,7 @@ func Unreachable(app *argocd.Application, r argocd.Reference, server *protocol.S
 // uncovered returns why no server would deliver a change through r. A server of which nothing could be read may well do so.
 func (a Answer) uncovered(app *argocd.Application, r argocd.Reference) error {
 	switch {
-	case r.Follows:
+	case r.UpdatedByTerraform:
 		return nil
 	case a.Server != nil:
 		return r.CheckServed(a.Server, app)

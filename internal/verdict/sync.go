@@ -11,7 +11,7 @@ import (
 
 var waitsForPerson = Verdict{State: WaitsForPerson, Reason: "it has no automated sync", Fix: "Sync it, to deploy the change.", Reached: Rendered}
 
-func (f Facts) byHand() bool { return !f.App.Automated() && !f.Rolling }
+func (f Facts) syncedManually() bool { return !f.App.Automated() && !f.Rolling }
 
 // outdated reports whether the last sync was of something else than the change.
 func (f Facts) outdated() bool {
@@ -59,7 +59,7 @@ func (f Facts) runningSync() Verdict {
 	case running.RetryCount > 0 && !f.App.RetryingOldCommit(f.own()):
 		return f.failedSync("its sync has failed, and Argo CD is trying again: " + running.Message).within(untilTimeout)
 	default:
-		return Verdict{State: Unconfirmed, Reason: "its sync is still running" + f.syncMessage(), Fix: "Look at it in Argo CD.", patience: untilTimeout}
+		return Verdict{State: Unconfirmed, Reason: "its sync is still running" + f.syncMessage(), Fix: "AwaitBriefly at it in Argo CD.", retryPolicy: untilTimeout}
 	}
 }
 
@@ -67,21 +67,21 @@ func (f Facts) runningSync() Verdict {
 func (f Facts) awaitedSync(syncErr error) Verdict {
 	window := f.Projects.ClosedWindow(f.App, f.Now)
 	switch {
-	case f.byHand() && !f.EvenByHand && syncErr == nil:
+	case f.syncedManually() && !f.AwaitsManualSync && syncErr == nil:
 		return waitsForPerson
 	// A closed window leaves the error of an earlier sync in place.
-	case window != nil && !f.byHand() && (syncErr == nil || f.outdated()):
+	case window != nil && !f.syncedManually() && (syncErr == nil || f.outdated()):
 		return Verdict{State: Blocked, Reason: "a sync window is closed: " + window.String(), Fix: "The change arrives when it opens, or with a sync by hand."}
 	case syncErr != nil:
 		return f.failedSync(syncErr.Error())
 	case f.onlyPruningIsLeft():
 		return Verdict{State: Blocked, Reason: "Argo CD may not prune " + argocd.Abridge(f.toPrune()), Fix: "Delete it, or sync with pruning."}
 	case f.StoppedAt != "":
-		return Verdict{State: Blocked, Reason: "its RollingSync has stopped at " + f.StoppedAt, Fix: "Mend that step."}
+		return Verdict{State: Blocked, Reason: "its RollingSync has stopped at " + f.StoppedAt, Fix: "Fix that step."}
 	}
-	v := Verdict{State: Unconfirmed, Reason: "its sync has not begun", Fix: "Look at it in Argo CD.", patience: untilTimeout}
+	v := Verdict{State: Unconfirmed, Reason: "its sync has not begun", Fix: "AwaitBriefly at it in Argo CD.", retryPolicy: untilTimeout}
 	switch {
-	case f.byHand():
+	case f.syncedManually():
 		v.Reason = "it has no automated sync, and nobody has synced it"
 		v.Fix = "Sync it, or give it syncPolicy.automated."
 	case !f.outdated() && f.App.LastSyncedSpec():
@@ -119,36 +119,8 @@ func (f Facts) onlyPruningIsLeft() bool {
 	return skipped || f.App.Automated() && !f.App.Prunes()
 }
 
-func isAutoscaler(r argocd.Resource) bool { return r.Kind == "HorizontalPodAutoscaler" }
-
-// health judges an Application that is Synced.
-func (f Facts) health() Verdict {
-	health := f.App.Status.Health.Status
-	reason := strings.TrimSuffix("it is "+cmp.Or(health, "of unknown health")+": "+f.Change.hideInName(argocd.Abridge(f.Unhealthy)), ": ")
-	asked := f.Goal == NoStage || f.Goal == Healthy
-	switch {
-	case asked && health == argocd.StatusSuspended:
-		return Verdict{State: Blocked, Reason: reason, Fix: "Resume it, or wait only until it is synced.", Reached: Synced}
-	// An autoscaler is Degraded until new pods have metrics, which can take a minute.
-	case f.Goal == Healthy && health == argocd.StatusDegraded && len(f.resources(isAutoscaler)) > 0:
-		return Verdict{State: Failed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: untilTimeout}
-	case asked && health == argocd.StatusDegraded:
-		return Verdict{State: Failed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: brief}
-	case f.Goal == Healthy && health != argocd.StatusHealthy:
-		return Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at that object's events and logs.", Reached: Synced, patience: untilTimeout}
-	// The server marks the last sync again when it repeats a delivery, so a sync that began after the write counts too.
-	case f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time), f.syncedInVain():
-		return Verdict{
-			State: NoEffect, Reason: "it has rendered the change, and nothing that Argo CD compares differs", Reached: max(f.Goal, Synced),
-			Fix: "Check that the chart knows the key, and that no later values file or ignoreDifferences hides it; helmbridge explain shows who wins.",
-		}
-	default:
-		return Verdict{State: Deployed, Reached: max(f.Goal, Synced)}
-	}
-}
-
-// syncedInVain reports whether the last sync was ours, for hooks alone, and there were none or they may well lack the change.
-func (f Facts) syncedInVain() bool {
+// hookSyncHadNoEffect reports whether the last sync was ours, for hooks alone, and there were none or they may well lack the change.
+func (f Facts) hookSyncHadNoEffect() bool {
 	if last := f.App.Status.OperationState; last == nil || last.Operation.InitiatedBy.Username != argocd.PluginName {
 		return false
 	}

@@ -47,13 +47,13 @@ var StageNames = []string{"rendered", "synced", "healthy"}
 // ParseStage gives NoStage for any other text than StageNames.
 func ParseStage(name string) Stage { return Stage(slices.Index(StageNames, name) + 1) }
 
-// patience says how long a verdict may still change.
-type patience int
+// retryPolicy says how long a verdict may still change.
+type retryPolicy int
 
 const (
-	final patience = iota
-	// brief is for a fault that often passes within seconds.
-	brief
+	final retryPolicy = iota
+	// gracePeriod is for a fault that often passes within seconds.
+	gracePeriod
 	// whileRendering is for the time in which Argo CD serves a refresh.
 	whileRendering
 	untilTimeout
@@ -63,17 +63,17 @@ const (
 type Verdict struct {
 	State       State
 	Reason, Fix string
-	// Reached is how far the change has got.
-	Reached  Stage
-	patience patience
+	// Reached is the last stage that the change has reached.
+	Reached     Stage
+	retryPolicy retryPolicy
 	// undelivered is set if the change has yet to reach Argo CD, and needsOther if it awaits an object that is still to be published.
 	undelivered, needsOther bool
-	// meant is set for what the Application provides for, and so is no error.
-	meant bool
+	// expected is set for what the Application provides for, and so is no error.
+	expected bool
 }
 
-func (v Verdict) within(p patience) Verdict {
-	v.patience = p
+func (v Verdict) within(p retryPolicy) Verdict {
+	v.retryPolicy = p
 	return v
 }
 
@@ -94,8 +94,8 @@ type Facts struct {
 	// Rolling is set if a RollingSync starts the Application's syncs. StoppedAt names an Application of an earlier step that has failed.
 	Rolling   bool
 	StoppedAt string
-	// EvenByHand waits for a person's sync too.
-	EvenByHand bool
+	// AwaitsManualSync waits for a person's sync too.
+	AwaitsManualSync bool
 	// Unhealthy names the objects that are to blame for the Application's health.
 	Unhealthy []string
 	Now       time.Time
@@ -123,12 +123,12 @@ func Judge(f Facts) Verdict {
 	return f.withOverrides(v)
 }
 
-// Foresee is the part of Judge that needs no render, and so is known before the write.
-func Foresee(f Facts) Verdict {
+// Predict is the part of Judge that needs no render, and so is known before the write.
+func Predict(f Facts) Verdict {
 	v, decided := f.setUp()
 	switch {
 	case decided:
-	case f.byHand() && f.Goal != Rendered && !f.follows():
+	case f.syncedManually() && f.Goal != Rendered && !f.updatedByTerraform():
 		v = waitsForPerson
 	default:
 		v = Verdict{State: Deployed}
@@ -141,26 +141,26 @@ func (f Facts) own() []argocd.Reference {
 	return slices.DeleteFunc(slices.Clone(f.References), func(r argocd.Reference) bool { return f.Change == nil || r.ID != f.Change.ID })
 }
 
-// follows reports whether a write of the Application brings it the change, which takes no server.
-func (f Facts) follows() bool {
-	return !slices.ContainsFunc(f.own(), func(r argocd.Reference) bool { return !r.Follows })
+// updatedByTerraform reports whether a write of the Application brings it the change, which takes no server.
+func (f Facts) updatedByTerraform() bool {
+	return !slices.ContainsFunc(f.own(), func(r argocd.Reference) bool { return !r.UpdatedByTerraform })
 }
 
 // delivery decides until the server has seen the Application render the change.
 func (f Facts) delivery() (Verdict, bool) {
-	if f.follows() {
+	if f.updatedByTerraform() {
 		return Verdict{}, false
 	}
-	v, silent := f.Answer.silence(f.Change)
+	v, silent := f.Answer.checkServerAck(f.Change)
 	if silent {
 		return v, true
 	}
 	failure, waiting := f.Answer.Record.Waiting[f.App.Key()]
-	v = Verdict{State: Unconfirmed, patience: untilTimeout, undelivered: true}
+	v = Verdict{State: Unconfirmed, retryPolicy: untilTimeout, undelivered: true}
 	switch {
 	case failure != "":
-		return Verdict{State: Failed, Reason: failure, Fix: "The server keeps trying.", patience: brief, undelivered: true}, true
-	// To wait for the render would part a deletion from the creation that replaces the object.
+		return Verdict{State: Failed, Reason: failure, Fix: "The server keeps trying.", retryPolicy: gracePeriod, undelivered: true}, true
+	// Do not wait after a delete: it would delay the replacement's create.
 	case f.Change.Object == nil:
 		return Verdict{State: Deployed}, true
 	case f.Answer.Record.Held[protocol.RecordKey(f.Change.ID)] && slices.ContainsFunc(f.own(), onSidecarRoute):
@@ -186,21 +186,21 @@ func (f Facts) showsOtherCommit() bool {
 	})
 }
 
-// silence decides while the server has not answered that it has seen the change.
-func (a Answer) silence(change *Change) (Verdict, bool) {
+// checkServerAck decides while the server has not answered that it has seen the change.
+func (a Answer) checkServerAck(change *Change) (Verdict, bool) {
 	v := Verdict{State: Unconfirmed, undelivered: true}
 	switch {
 	case a.Err != nil:
 		v.Reason = a.Err.Error()
-		v.patience = brief
+		v.retryPolicy = gracePeriod
 	case a.Server.Problem != "":
 		v.State = Failed
 		v.Reason = fmt.Sprintf("%s cannot deliver: %s", a.Server, a.Server.Problem)
-		v.patience = brief
+		v.retryPolicy = gracePeriod
 	case a.Server.Watches(change.ID) && !a.Record.HasSeen(change.ID, change.Object):
 		v.Reason = fmt.Sprintf("%s does not answer", a.Server)
 		v.Fix = "Check that its pods run, and that they are as new as this provider. It delivers the change when it is back."
-		v.patience = untilTimeout
+		v.retryPolicy = untilTimeout
 	default:
 		return Verdict{}, false
 	}
@@ -208,10 +208,10 @@ func (a Answer) silence(change *Change) (Verdict, bool) {
 }
 
 func (f Facts) unanswered() Verdict {
-	v := Verdict{State: Unconfirmed, Reason: "Argo CD has not rendered the change yet", patience: untilTimeout, undelivered: true}
+	v := Verdict{State: Unconfirmed, Reason: "Argo CD has not rendered the change yet", retryPolicy: untilTimeout, undelivered: true}
 	v.Fix = "Check that the application controller and the helmbridge server run."
 	if !f.App.Idle() {
-		v.patience = whileRendering
+		v.retryPolicy = whileRendering
 	}
 	return v
 }
@@ -229,17 +229,17 @@ func (f Facts) render() (Verdict, bool) {
 		return Verdict{}, false
 	}
 	v := Verdict{State: Failed, Reason: "it does not render: " + f.Change.hide(failure.Cause)}
-	v.Fix = "Mend the values or the Application; helmbridge render --app NAME repeats the render."
+	v.Fix = "Fix the values or the Application; helmbridge render --app NAME repeats the render."
 	if strings.Contains(failure.Cause, "failed to get git client") {
 		v.Fix = "Check that each ConfigMap exists and is granted, and that Argo CD can reach the server and log in there."
 	}
 	if !failure.Lasting {
-		v.patience = brief
+		v.retryPolicy = gracePeriod
 	}
 	if other := f.missingOther(failure.Cause); other != "" {
 		v = Verdict{State: Unconfirmed, Reason: "it also needs " + other + ", which it cannot read yet", Fix: "Publish that too.", needsOther: true}
 		if f.Goal > NoStage {
-			v.patience = brief
+			v.retryPolicy = gracePeriod
 		}
 	}
 	return v, true

@@ -102,9 +102,9 @@ func TestDeployedNeedsTheCommitOfTheChange(t *testing.T) {
 }
 
 func TestAnAutoscalerGetsTheWholeTimeToRecover(t *testing.T) {
-	for kind, want := range map[string]patience{"Deployment": brief, "HorizontalPodAutoscaler": untilTimeout} {
+	for kind, want := range map[string]retryPolicy{"Deployment": gracePeriod, "HorizontalPodAutoscaler": untilTimeout} {
 		app := application(t, "status: {sync: {status: Synced}, health: {status: Degraded}, resources: [{kind: "+kind+"}]}")
-		if v := Judge(Facts{Goal: Healthy, App: app}); v.State != Failed || v.patience != want {
+		if v := Judge(Facts{Goal: Healthy, App: app}); v.State != Failed || v.retryPolicy != want {
 			t.Errorf("with a %s the verdict is %+v", kind, v)
 		}
 	}
@@ -154,7 +154,7 @@ func TestAPendingChangeStoresNoValue(t *testing.T) {
 }
 
 func TestMessagesStayShortAndPlain(t *testing.T) {
-	report := Report{Goal: Synced}
+	report := Results{Goal: Synced}
 	for i := range 500 {
 		v := Verdict{State: Failed, Reason: fmt.Sprint("\x1b[2Jcause ", i%100, strings.Repeat(" and so on", 1000))}
 		report.Outcomes = append(report.Outcomes, Outcome{ID: infra, App: fmt.Sprint("argocd/app", i), Verdict: v, Level: Error})

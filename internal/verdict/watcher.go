@@ -34,11 +34,11 @@ type Watcher struct {
 	surveying  sync.Mutex
 	survey     *argocd.Survey
 	surveyedAt time.Time
-	// planned holds the other objects that Foresee has read.
+	// planned holds the other objects that Predict has read.
 	planned liveObjects
 
 	looking sync.Mutex
-	// unjudged are the changes that the latest call of Look answers for, and handOver ends that call.
+	// unjudged are the changes that the latest call of AwaitBriefly answers for, and handOver ends that call.
 	unjudged []Change
 	handOver context.CancelCauseFunc
 }
@@ -66,20 +66,20 @@ func (w *Watcher) answer(ctx context.Context, namespace string) (a Answer) {
 	return a
 }
 
-// Foresee gives the verdicts that are known before a write, from one look at the cluster for the whole run.
-func (w *Watcher) Foresee(ctx context.Context, goal Stage, change Change) Report {
-	return w.ForeseeIn(ctx, w.Survey(ctx, time.Time{}), goal, change)
+// Predict gives the verdicts that are known before a write, from one look at the cluster for the whole run.
+func (w *Watcher) Predict(ctx context.Context, goal Stage, change Change) Results {
+	return w.PredictIn(ctx, w.Survey(ctx, time.Time{}), goal, change)
 }
 
-// ForeseeIn is Foresee for changes that come together, among the Applications of a survey.
-func (w *Watcher) ForeseeIn(ctx context.Context, survey *argocd.Survey, goal Stage, changes ...Change) Report {
+// PredictIn is Predict for changes that come together, among the Applications of a survey.
+func (w *Watcher) PredictIn(ctx context.Context, survey *argocd.Survey, goal Stage, changes ...Change) Results {
 	j := w.newJudging(ctx, survey, goal, &w.planned, changes...)
 	answers := once.Map[kube.ID, Answer]{}
 	for _, c := range j.cases {
 		c.Answer, _ = answers.Do(c.Change.ID, func() (Answer, error) { return w.plannedAnswer(ctx, survey, c.Change.ID), nil })
-		c.Verdict = Foresee(c.Facts)
+		c.Verdict = Predict(c.Facts)
 	}
-	return j.report()
+	return j.results()
 }
 
 func (w *Watcher) plannedAnswer(ctx context.Context, survey *argocd.Survey, id kube.ID) Answer {
@@ -113,9 +113,9 @@ func (w *Watcher) CheckCovered(ctx context.Context, id kube.ID, projects []strin
 
 var errHandedOver = errors.New("a later write looks at the outcome of this one too")
 
-// Look is Await without a goal. If another call comes meanwhile, it returns nothing and leaves its change to that one. Terraform
+// AwaitBriefly is Await without a goal. If another call comes meanwhile, it returns nothing and leaves its change to that one. Terraform
 // makes ten writes at a time, so if each waited, the server would find a pause after each ten, and sync for each.
-func (w *Watcher) Look(ctx context.Context, change Change) Report {
+func (w *Watcher) AwaitBriefly(ctx context.Context, change Change) Results {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	w.looking.Lock()
@@ -127,21 +127,21 @@ func (w *Watcher) Look(ctx context.Context, change Change) Report {
 	changes := slices.Clone(w.unjudged)
 	w.looking.Unlock()
 
-	var report Report
+	var report Results
 	if sleep(ctx, gatherTime) {
 		report = w.Await(ctx, NoStage, changes...)
 	}
 	w.looking.Lock()
 	defer w.looking.Unlock()
 	if errors.Is(context.Cause(ctx), errHandedOver) {
-		return Report{}
+		return Results{}
 	}
 	w.unjudged = nil
 	return report
 }
 
-// Conclude removes the marks of each object for which the report leaves nothing to do.
-func (w *Watcher) Conclude(ctx context.Context, report Report) error {
+// ClearPending removes the marks of each object for which the report leaves nothing to do.
+func (w *Watcher) ClearPending(ctx context.Context, report Results) error {
 	var group errgroup.Group
 	group.SetLimit(10)
 	for _, change := range report.Changes {

@@ -91,7 +91,7 @@ func (c *controller) putObject(next object) {
 			switch sidecar := r.Route == argocd.RouteSidecar; {
 			case r.ID != next.id, sidecar && next.held:
 			// A retry of its error would deploy the change under the spec that Terraform is about to replace.
-			case r.Follows && request == protocol.Deliver:
+			case r.UpdatedByTerraform && request == protocol.Deliver:
 				if app.attempts > 0 && !app.awaited {
 					app.notBefore = time.Now().Add(MaxSettle)
 				}

@@ -1,0 +1,86 @@
+package verdict
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+)
+
+// read takes the servers' answers first, so that each Application is at least as new as what they say of it.
+func (j *judging) read(ctx context.Context, open []*consumerCase) {
+	answers := map[string]Answer{}
+	targets := map[string]kube.Target{}
+	for _, c := range open {
+		if c.App != nil {
+			targets[c.App.Key()] = c.App.Target()
+		}
+		if c.Change == nil {
+			continue
+		}
+		if _, asked := answers[c.Change.ID.Namespace]; !asked {
+			answers[c.Change.ID.Namespace] = j.answer(ctx, c.Change.ID.Namespace)
+		}
+	}
+	apps, err := j.readApplications(ctx, targets)
+	for _, c := range open {
+		// A reading that was cut short says less than the one before.
+		if ctx.Err() != nil && c.State != "" {
+			continue
+		}
+		c.readErr = err
+		if c.Change != nil {
+			c.Answer = answers[c.Change.ID.Namespace]
+		}
+		switch {
+		case c.App == nil || err != nil:
+		case apps[c.App.Key()] != nil:
+			j.update(c, apps[c.App.Key()])
+		case c.Change == nil:
+			c.readErr = errors.New("it has been deleted")
+		default:
+			j.cases = slices.DeleteFunc(j.cases, func(other *consumerCase) bool { return other == c })
+		}
+	}
+}
+
+// update drops a consumer that has ceased to be one.
+func (j *judging) update(c *consumerCase, latest *argocd.Application) {
+	if c.Change != nil && !reflect.DeepEqual(c.App.Spec, latest.Spec) {
+		c.References = j.survey.References(latest)
+	}
+	c.App = latest
+	if c.Change != nil && (len(c.own()) == 0 || latest.DeletionTimestamp != nil) {
+		j.cases = slices.DeleteFunc(j.cases, func(other *consumerCase) bool { return other == c })
+	}
+}
+
+func (j *judging) readApplications(ctx context.Context, targets map[string]kube.Target) (map[string]*argocd.Application, error) {
+	apps := map[string]*argocd.Application{}
+	if len(targets) > fewApplications {
+		survey := j.Survey(ctx, time.Now())
+		for _, app := range survey.Apps {
+			apps[app.Key()] = app
+		}
+		return apps, survey.AppsErr
+	}
+	for key, target := range targets {
+		app := &argocd.Application{}
+		err := j.Client.Read(ctx, target, app)
+		// The permission to list serves as well.
+		if errors.Is(err, kube.ErrForbidden) {
+			_, err = kube.List(ctx, j.Client, target, func(listed *argocd.Application) { app = listed })
+		}
+		if err != nil && !errors.Is(err, kube.ErrNotFound) {
+			return nil, err
+		}
+		if app.Name != "" {
+			apps[key] = app
+		}
+	}
+	return apps, nil
+}
