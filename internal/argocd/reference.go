@@ -25,6 +25,8 @@ const (
 	RouteSidecar Route = "sidecar"
 	// RouteGit is a source whose repository is the object, as helmbridge serve serves it.
 	RouteGit Route = "git"
+	// RouteGenerator is a Git generator of an ApplicationSet whose repository is the object.
+	RouteGenerator Route = "generator"
 )
 
 // Reference is a place where an Application names an object.

@@ -64,7 +64,7 @@ func (r *refreshFlags) run(ctx context.Context, _ []string) (output string, warn
 		}
 		changes = append(changes, change)
 	}
-	report := watcher.Await(ctx, r.waitFor, changes...)
+	report := watcher.Await(ctx, verdict.Wait{Goal: r.waitFor}, changes...)
 	var failures []string
 	for _, m := range report.Messages() {
 		// A delivery that is repeated is expected to change nothing.

@@ -24,6 +24,8 @@ type Record struct {
 	Waiting map[string]string `json:"waiting"`
 	// Elsewhere holds, for each object, the namespaces beside Argo CD's own in which it has consumers.
 	Elsewhere map[string][]string `json:"elsewhere,omitempty"`
+	// Sets holds, for each object, the ApplicationSets whose generators read it, as namespace/name.
+	Sets map[string][]string `json:"sets,omitempty"`
 	// Namespaces are those whose Applications it has watched.
 	Namespaces []string `json:"namespaces"`
 }

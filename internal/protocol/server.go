@@ -34,6 +34,8 @@ type Server struct {
 	Redis                 bool          `json:"redis,omitempty"`
 	Settle                time.Duration `json:"settle,omitempty"`
 	Version               string        `json:"version,omitempty"`
+	// UnwatchedNamespaces are those in which Argo CD accepts Applications, and which the server may not watch.
+	UnwatchedNamespaces []string `json:"unwatchedNamespaces,omitempty"`
 	// Problem says why it cannot deliver at present.
 	Problem string `json:"problem,omitempty"`
 

@@ -68,7 +68,7 @@ func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, p
 	case !r.autoRefresh:
 		r.heldChanges.Store(written.ID, change)
 	case goal > verdict.NoStage && (protocol.Pending(written) || !plan.Revision.Equal(h.state.Revision)):
-		report = r.watcher.Await(ctx, goal, change)
+		report = r.watcher.Await(ctx, verdict.Wait{Goal: goal}, change)
 	case protocol.Pending(written):
 		report = r.watcher.AwaitBriefly(ctx, change)
 	}

@@ -113,7 +113,7 @@ func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, 
 		}
 		changes = append(changes, pending.including(change))
 	}
-	return r.conclude(ctx, diags, private, r.watcher.Await(ctx, verdict.ParseStage(plan.WaitFor.ValueString()), changes...), changes...)
+	return r.conclude(ctx, diags, private, r.watcher.Await(ctx, verdict.Wait{Goal: verdict.ParseStage(plan.WaitFor.ValueString())}, changes...), changes...)
 }
 
 // A refresh leaves nothing in the cluster to read or delete.

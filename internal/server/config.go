@@ -28,6 +28,8 @@ type Config struct {
 	ValuesNamespace, ArgoCDNamespace string
 	// ApplicationNamespaces are names or globs, beside ArgoCDNamespace.
 	ApplicationNamespaces []string
+	// UnwatchedNamespaces are further ones of Argo CD, which this account may not watch.
+	UnwatchedNamespaces []string
 
 	Cluster *kube.Client
 	Log     *slog.Logger

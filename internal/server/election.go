@@ -48,6 +48,7 @@ func (s *server) deliver(ctx context.Context, typed kube.Typed) {
 	self := protocol.Server{
 		URL: s.url(), GitProjects: s.GitProjects, ApplicationNamespaces: append([]string{s.ArgoCDNamespace}, s.ApplicationNamespaces...),
 		WatchSecrets: s.WatchSecrets, Redis: s.redis != nil, Settle: s.Settle, Version: s.Version, ValuesNamespace: s.ValuesNamespace,
+		UnwatchedNamespaces: s.UnwatchedNamespaces,
 	}
 	m := newMonitor(s.Log, s.metrics)
 	defer m.endTerm()

@@ -15,6 +15,8 @@ import (
 type Redis struct {
 	Address, Username, PasswordFile string
 	Database                        int
+	// KeyPrefix starts each of Argo CD's keys.
+	KeyPrefix string
 
 	UseTLS, SkipVerify            bool
 	CACert, ClientCert, ClientKey string

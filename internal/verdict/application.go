@@ -22,14 +22,9 @@ func (w *Watcher) AwaitApplication(ctx context.Context, goal Stage, write Write)
 	if goal == NoStage && !write.App.Reconciled() {
 		return Results{}
 	}
-	if goal > NoStage {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, write.Timeout)
-		defer cancel()
-	}
 	projects, _ := w.Scope.AppProjects(ctx, w.Client)
 	c := &consumerCase{Facts: Facts{Goal: goal, App: write.App, AwaitsManualSync: write.AwaitsManualSync, Projects: projects}}
-	j := &judging{Watcher: &Watcher{Client: w.Client, Timeout: write.Timeout}, goal: goal, cases: []*consumerCase{c}}
+	j := &judging{Watcher: w, goal: goal, timeout: write.Timeout, cases: []*consumerCase{c}}
 	j.wait(ctx, func() {
 		// Where a patch fails, the verdict says that no sync has begun, and the next reading tries again.
 		switch app := c.App; {

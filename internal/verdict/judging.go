@@ -16,8 +16,10 @@ import (
 // judging is the verdicts on some changes, while they are being reached.
 type judging struct {
 	*Watcher
-	survey  *argocd.Survey
-	goal    Stage
+	survey *argocd.Survey
+	goal   Stage
+	// timeout limits the whole wait, unless it is zero.
+	timeout time.Duration
 	changes []Change
 	objects *liveObjects
 	cases   []*consumerCase

@@ -20,9 +20,18 @@ const (
 	fewApplications = 10
 )
 
+// Wait says how far a change must get, and by when.
+type Wait struct {
+	Goal Stage
+	// Timeout limits the whole wait. With zero, it ends only when nothing makes progress.
+	Timeout time.Duration
+}
+
 // Await returns once each consumer of the changes has come to an end, or nothing has made progress in time.
-func (w *Watcher) Await(ctx context.Context, goal Stage, changes ...Change) Results {
+func (w *Watcher) Await(ctx context.Context, wait Wait, changes ...Change) Results {
+	goal := wait.Goal
 	j := w.newJudging(ctx, w.Survey(ctx, time.Now()), goal, &liveObjects{}, changes...)
+	j.timeout = wait.Timeout
 	j.explainMissingConsumers(ctx)
 	for i, change := range changes {
 		asksServer := slices.ContainsFunc(j.cases, func(c *consumerCase) bool { return c.Change.ID == change.ID && !c.updatedByTerraform() })
@@ -44,6 +53,11 @@ func (w *Watcher) Await(ctx context.Context, goal Stage, changes ...Change) Resu
 
 // wait reads and judges until all cases are closed. It calls act, if given, after each reading.
 func (j *judging) wait(ctx context.Context, act func()) {
+	if j.goal > NoStage && j.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, j.timeout)
+		defer cancel()
+	}
 	progressAt := time.Now()
 	for open := j.open(); len(open) > 0; open = j.open() {
 		began := time.Now()
@@ -68,7 +82,7 @@ func (j *judging) open() []*consumerCase {
 
 // limit is how long the wait goes on without progress.
 func (j *judging) limit() time.Duration {
-	timeout := cmp.Or(j.Timeout, defaultTimeout)
+	timeout := cmp.Or(j.timeout, j.Timeout, defaultTimeout)
 	if j.goal > NoStage {
 		return timeout
 	}

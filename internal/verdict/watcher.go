@@ -30,6 +30,8 @@ type Watcher struct {
 	ExpectsServer bool
 	// Loader, if set, fetches the files in Git that may override a value.
 	Loader *reposerver.Loader
+	// HookChanges, if set, reports whether a preview has shown that the changes alter a hook of the Application with this key.
+	HookChanges func(app string) bool
 
 	surveying  sync.Mutex
 	survey     *argocd.Survey
@@ -129,7 +131,7 @@ func (w *Watcher) AwaitBriefly(ctx context.Context, change Change) Results {
 
 	var report Results
 	if sleep(ctx, gatherTime) {
-		report = w.Await(ctx, NoStage, changes...)
+		report = w.Await(ctx, Wait{}, changes...)
 	}
 	w.looking.Lock()
 	defer w.looking.Unlock()
