@@ -102,7 +102,7 @@ func TestNamespacePatternsAreChecked(t *testing.T) {
 		"a": true, "*": true, "team-{a,b}": true, "/^a.$/": true,
 		"Team": false, "team-[": false, "/(/": false, "": false,
 	} {
-		if err := CheckNamespacePattern(pattern); (err == nil) != valid {
+		if err := kube.CheckNamespacePattern(pattern); (err == nil) != valid {
 			t.Errorf("%q: got %v", pattern, err)
 		}
 	}
