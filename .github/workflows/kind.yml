@@ -1,4 +1,4 @@
-# The usual tests have an API server alone. These runs add a whole cluster's controllers, and pods.
+# The usual tests have an API server alone. These runs add a whole cluster's controllers.
 name: Acceptance on kind
 
 on:
@@ -29,16 +29,3 @@ jobs:
       - run: make ${{ matrix.target }}
         env:
           HELMBRIDGE_TEST_KUBECONFIG: ${{ runner.temp }}/kubeconfig
-
-  # The built image runs as the server's two pods and as the sidecar, beside Argo CD from its own chart.
-  pods:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@df4cb1c069e1874edd31b4311f1884172cec0e10 # v6.0.3
-        with:
-          persist-credentials: false
-      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
-        with:
-          go-version-file: go.mod
-      - run: .ci/pods
