@@ -54,10 +54,7 @@ func (s *Survey) WithInherited(ctx context.Context, client *kube.Client) *Survey
 	if len(s.Projects) == 0 || !slices.ContainsFunc(s.Apps, func(app *Application) bool { return s.Projects.Admit(app) != Admitted }) {
 		return s
 	}
-	return &Survey{
-		Scope: s.Scope, Apps: s.Apps, Projects: s.Projects.withInherited(ctx, client, s.Namespace), Server: s.Server,
-		AppsErr: s.AppsErr, ProjectsErr: s.ProjectsErr, ServerErr: s.ServerErr,
-	}
+	return s.withProjects(s.Projects.withInherited(ctx, client, s.Namespace))
 }
 
 func (l AppProjectList) withInherited(ctx context.Context, client *kube.Client, namespace string) AppProjectList {

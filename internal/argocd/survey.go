@@ -19,19 +19,24 @@ type Survey struct {
 	Apps     []*Application
 	Projects AppProjectList
 	Server   *protocol.Server
+	// KnownSets holds, by key, the ApplicationSets of a survey that was not read from a cluster.
+	KnownSets map[string]*ApplicationSet
 
 	AppsErr, ProjectsErr, ServerErr error
 	// record is nil unless the server watches further namespaces.
 	record *protocol.Record
+	sets   *setReader
 
 	index      sync.Once
 	readers    map[kube.ID][]Consumer
 	references map[*Application][]Reference
+	byKey      map[string]*Application
+	generated  map[string][]*Application
 }
 
-// Survey reads the server's Lease, the Applications in scope and the AppProjects.
+// Survey reads the server's Lease, the Applications in scope and the AppProjects. It reads ApplicationSets once they are asked for.
 func (s Scope) Survey(ctx context.Context, client *kube.Client) *Survey {
-	survey := &Survey{Scope: s}
+	survey := &Survey{Scope: s, sets: &setReader{client: client}}
 	survey.Server, survey.ServerErr = protocol.ReadServer(ctx, client, s.ValuesNamespace)
 	if survey.Server != nil {
 		survey.ServerURL = survey.Server.URL
@@ -44,6 +49,14 @@ func (s Scope) Survey(ctx context.Context, client *kube.Client) *Survey {
 		survey.Projects, survey.ProjectsErr = s.AppProjects(ctx, client)
 	}
 	return survey
+}
+
+// withProjects copies the survey, but for its AppProjects.
+func (s *Survey) withProjects(projects AppProjectList) *Survey {
+	return &Survey{
+		Scope: s.Scope, Apps: s.Apps, Projects: projects, Server: s.Server, KnownSets: s.KnownSets,
+		AppsErr: s.AppsErr, ProjectsErr: s.ProjectsErr, ServerErr: s.ServerErr, record: s.record, sets: s.sets,
+	}
 }
 
 // Missed returns why the survey may lack consumers of an object, or nil.
@@ -76,7 +89,11 @@ func (s *Survey) Readers() map[kube.ID][]Consumer {
 	s.index.Do(func() {
 		s.readers = map[kube.ID][]Consumer{}
 		s.references = map[*Application][]Reference{}
+		s.byKey = map[string]*Application{}
+		s.generated = map[string][]*Application{}
 		for _, app := range s.Apps {
+			s.byKey[app.Key()] = app
+			s.generated[app.SetKey()] = append(s.generated[app.SetKey()], app)
 			s.references[app] = s.References(app)
 			named := map[kube.ID][]Reference{}
 			for _, r := range s.references[app] {
@@ -96,6 +113,18 @@ func (s *Survey) Readers() map[kube.ID][]Consumer {
 func (s *Survey) ReferencesOf(app *Application) []Reference {
 	s.Readers()
 	return s.references[app]
+}
+
+// App returns the one of Apps with this namespace/name, or nil.
+func (s *Survey) App(key string) *Application {
+	s.Readers()
+	return s.byKey[key]
+}
+
+// GeneratedBy returns those of Apps that the ApplicationSet with this namespace/name owns, with those that are being deleted.
+func (s *Survey) GeneratedBy(set string) []*Application {
+	s.Readers()
+	return slices.Clip(s.generated[set])
 }
 
 // ConsumersOf returns, by name, the Applications that name one of the objects in a project that is granted it, and that their AppProject does not refuse.
