@@ -51,6 +51,9 @@ func (l Loader) repository(ctx context.Context, src argocd.Source) (*repository,
 	if project, id, served := l.Scope.ServedObject(src.RepoURL); served {
 		return l.servedRepository(ctx, src, project, id)
 	}
+	if l.skipsUnread() {
+		return unfetched(), nil
+	}
 	if l.Checkout != nil && IsGit(src) {
 		if local := l.Checkout(src); local != nil {
 			return &repository{files: local.Files, revision: local.Revision}, nil
@@ -123,7 +126,7 @@ func (f *Fetcher) chartIn(ctx context.Context, repo *repository, folder string) 
 }
 
 func (f *Fetcher) file(ctx context.Context, address string) ([]byte, error) {
-	if !f.FilesByURL {
+	if f == nil || !f.FilesByURL {
 		return nil, fmt.Errorf("a values file by URL, which no AppProject admits, %w", ErrUnsupported)
 	}
 	data, err := f.files.Do(address, func() ([]byte, error) { return f.Client.File(ctx, address) })

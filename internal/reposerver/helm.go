@@ -97,11 +97,12 @@ func (s *appSource) flags(ctx context.Context) ([]setflag.Flag, error) {
 	for i, p := range s.Helm.FileParameters {
 		position := fmt.Sprintf("helm.fileParameters[%d]", i)
 		f, err := s.locate(ctx, p.Path)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", position, err)
+		var content []byte
+		if err == nil {
+			content, err = s.read(ctx, f)
 		}
-		content, err := s.read(ctx, f)
-		if err != nil {
+		// A file that is skipped still replaces the value.
+		if err != nil && !s.skipsUnread() {
 			return nil, fmt.Errorf("%s: %w", position, err)
 		}
 		origin := &values.Origin{Name: position + ": " + f.String(), Secret: f.encrypted}

@@ -55,7 +55,7 @@ func (s *appSource) valueFiles(ctx context.Context) ([]layer, error) {
 	named := map[file]bool{}
 	for i, written := range s.Helm.ValueFiles {
 		var err error
-		if entries[i], err = s.locate(ctx, written); err != nil {
+		if entries[i], err = s.locate(ctx, written); err != nil && !s.skipsUnread() {
 			return nil, fmt.Errorf("helm.valueFiles[%d]: %w", i, err)
 		}
 		named[entries[i].identity()] = !entries[i].isPattern()
@@ -77,7 +77,8 @@ func (s *appSource) valueFiles(ctx context.Context) ([]layer, error) {
 				return nil, fmt.Errorf("%s: there are more than %d values files, the limit", position, source.MaxSources)
 			}
 			text, err := s.read(ctx, f)
-			if errors.Is(err, fs.ErrNotExist) && (f.optional || s.Helm.IgnoreMissingValueFiles && !f.encrypted) {
+			optional := f.optional || s.Helm.IgnoreMissingValueFiles && !f.encrypted
+			if optional && errors.Is(err, fs.ErrNotExist) || err != nil && s.skipsUnread() {
 				continue
 			}
 			if err != nil {
@@ -159,7 +160,7 @@ func (s *appSource) matches(f file) ([]file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f, err)
 	}
-	if len(names) == 0 && !s.Helm.IgnoreMissingValueFiles {
+	if len(names) == 0 && !s.Helm.IgnoreMissingValueFiles && !s.skipsUnread() {
 		return nil, fmt.Errorf("no %s exists. Correct the pattern, or set ignoreMissingValueFiles", f)
 	}
 	files := make([]file, len(names))

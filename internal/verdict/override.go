@@ -1,14 +1,13 @@
 package verdict
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -76,69 +75,4 @@ func (c *Change) overridesIn(key string, r argocd.Reference, merged *values.Stac
 	return lost
 }
 
-// mergeWithoutFetching merges those values of a source that stand in the cluster: published objects, and
-// what the Application itself holds. It passes over whatever it cannot read, such as files in Git.
-func mergeWithoutFetching(ctx context.Context, scope argocd.Scope, objects source.Reader, app *argocd.Application, index int) *values.Stack {
-	src := app.Sources()[index]
-	if src.UsesPlugin() {
-		return mergeForSidecar(ctx, scope, objects, app, src)
-	}
-	merged := &values.Stack{}
-	addPublished := func(asText bool) {
-		for _, r := range scope.References(app) {
-			if r.Reader != index || r.AsText != asText || r.Route != argocd.RouteGit || r.Pinned {
-				continue
-			}
-			o, err := objects.Get(ctx, r.ID)
-			if err != nil {
-				continue
-			}
-			for _, key := range slices.DeleteFunc(slices.Sorted(maps.Keys(o.Data)), func(key string) bool { return !r.Reads(key) }) {
-				if origin := (&values.Origin{Name: fmt.Sprintf("%s, key %s", r.ID, key)}); asText {
-					merged.AddAt(origin, r.At, string(o.Data[key]))
-				} else {
-					merged.Add(origin, parse(o.Data[key]))
-				}
-			}
-		}
-	}
-	if src.Helm == nil {
-		return merged
-	}
-	addPublished(false)
-	if object := parse(src.Helm.ValuesObject); len(object) > 0 {
-		merged.Add(&values.Origin{Name: "helm.valuesObject"}, object)
-	} else {
-		merged.Add(&values.Origin{Name: "helm.values"}, parse([]byte(src.Helm.Values)))
-	}
-	set := func(field string, i int, name, value string) {
-		if path, err := values.ParsePath(name); err == nil {
-			merged.AddAt(&values.Origin{Name: fmt.Sprintf("helm.%s[%d]", field, i)}, path, value)
-		}
-	}
-	for i, p := range src.Helm.Parameters {
-		set("parameters", i, p.Name, p.Value)
-	}
-	for i, p := range src.Helm.FileParameters {
-		set("fileParameters", i, p.Name, p.Path)
-	}
-	addPublished(true)
-	return merged
-}
-
-func mergeForSidecar(ctx context.Context, scope argocd.Scope, objects source.Reader, app *argocd.Application, src argocd.Source) *values.Stack {
-	resolver := source.Resolver{Objects: objects, Namespace: scope.ValuesNamespace}
-	sources, _ := scope.ValuesSources(app, src)
-	sources = slices.DeleteFunc(sources, func(s source.Source) bool {
-		if object := s.Object(); object != nil {
-			_, err := objects.Get(ctx, object.ID(scope.ValuesNamespace))
-			return err != nil || s.Decrypt != decrypt.FormatNone
-		}
-		return s.IsFile() || s.Decrypt != decrypt.FormatNone
-	})
-	result, err := resolver.Resolve(ctx, sources)
-	if err != nil {
-		return &values.Stack{}
-	}
-	return &result.Stack
-}
+var mergeWithoutFetching = reposerver.ValuesWithoutFetching
