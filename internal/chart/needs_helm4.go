@@ -2,7 +2,6 @@ package chart
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -22,7 +21,7 @@ var undefinedFunction = regexp.MustCompile(`function "\w+" not defined`)
 // needsHelm4 finds out by trying. Helm 4 must render the chart, or at least get past a missing
 // function or a check of Helm's version, since a chart can also lack a value.
 func (c *call) needsHelm4(ctx context.Context, f *helm.Fault) bool {
-	if cmp.Or(c.HelmVersion, Helm3) != Helm3 {
+	if c.HelmVersion.OrDefault() != Helm3 {
 		return false
 	}
 	j := c.job()

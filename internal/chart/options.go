@@ -1,12 +1,6 @@
 package chart
 
 import (
-	"errors"
-	"strconv"
-
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm3"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm4"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/worker"
 )
@@ -44,37 +38,3 @@ type Limits = worker.Limits
 
 // ErrTimeLimit is part of the error of a render that took longer than Limits.Timeout.
 var ErrTimeLimit = worker.ErrTimeLimit
-
-// HelmVersion is a major version of Helm. Zero means Helm3.
-type HelmVersion int
-
-// The versions that can render.
-const (
-	Helm3 HelmVersion = 3
-	Helm4 HelmVersion = 4
-)
-
-// ParseHelmVersion reads "3" or "4".
-func ParseHelmVersion(text string) (HelmVersion, error) {
-	for _, version := range []HelmVersion{Helm3, Helm4} {
-		if text == version.String() {
-			return version, nil
-		}
-	}
-	return 0, errors.New("the Helm version must be 3 or 4")
-}
-
-// String returns what ParseHelmVersion reads.
-func (v HelmVersion) String() string {
-	if v == 0 {
-		v = Helm3
-	}
-	return strconv.Itoa(int(v))
-}
-
-func (v HelmVersion) engine() helm.Engine {
-	if v == Helm4 {
-		return helm4.Engine
-	}
-	return helm3.Engine
-}

@@ -16,7 +16,6 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/report"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/sidecar"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
@@ -89,14 +88,14 @@ func (d *diffFlags) run(ctx context.Context, _ []string) (output string, warning
 	d.chart.Auth.Password = os.Getenv(envPassword)
 	pipeline, pipelineErr := d.pipeline()
 	fetcher, fetcherErr := d.newFetcher(&argocd.Application{}, func(argocd.Source) bool { return false })
-	defaultHelm, helmErr := sidecar.DefaultHelmVersion()
+	helmVersion, helmErr := d.fallbackHelm()
 	if err := cmp.Or(pipelineErr, fetcherErr, helmErr); err != nil {
 		return "", nil, err
 	}
 	// Other people write the Applications, and no AppProject admits such a file.
 	fetcher.FilesByURL = false
 	previewer := &preview.Previewer{
-		Loader:  reposerver.Loader{Pipeline: pipeline, Fetcher: fetcher, HelmVersion: cmp.Or(d.helmVersion, defaultHelm)},
+		Loader:  reposerver.Loader{Pipeline: pipeline, Fetcher: fetcher, HelmVersion: helmVersion},
 		Cluster: pipeline.Cluster, RemoteSchemas: plan.Settings["allow_remote_schemas"] == true, EitherHelm: true,
 		Progress: func(number, all int) { d.progress.begin(fmt.Sprintf("Rendering Application %d of %d", number, all)) },
 	}

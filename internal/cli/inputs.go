@@ -133,7 +133,7 @@ type loaded struct {
 
 func (in *inputs) load(ctx context.Context) (*loaded, error) {
 	pipeline, pipelineErr := in.pipeline()
-	defaultVersion, versionErr := sidecar.DefaultHelmVersion()
+	helmVersion, versionErr := in.fallbackHelm()
 	if err := cmp.Or(pipelineErr, versionErr); err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (in *inputs) load(ctx context.Context) (*loaded, error) {
 	all := &loaded{pipeline: pipeline}
 	var err error
 	if in.application.given() {
-		err = in.loadApplication(ctx, all, cmp.Or(in.helmVersion, defaultVersion))
+		err = in.loadApplication(ctx, all, helmVersion)
 	} else {
 		err = in.loadChart(ctx, all)
 	}
@@ -149,9 +149,15 @@ func (in *inputs) load(ctx context.Context) (*loaded, error) {
 		return nil, err
 	}
 	for _, one := range all.inputs {
-		one.Options.HelmVersion = cmp.Or(in.helmVersion, one.Options.HelmVersion, defaultVersion)
+		one.Options.HelmVersion = cmp.Or(in.helmVersion, one.Options.HelmVersion, helmVersion)
 	}
 	return all, nil
+}
+
+// fallbackHelm is the Helm for a source that names none: the flag's, or else the sidecar's.
+func (in *inputs) fallbackHelm() (chart.HelmVersion, error) {
+	sidecars, err := sidecar.DefaultHelmVersion()
+	return cmp.Or(in.helmVersion, sidecars), err
 }
 
 func (in *inputs) newCharts(credentials ...fetch.Credential) *fetch.Client {

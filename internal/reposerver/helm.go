@@ -26,7 +26,7 @@ func (s *appSource) loadForHelm(ctx context.Context, fetched *fetch.Chart) (*ren
 		ForArgoCD: true, CheckObjects: true, AllowEmpty: true,
 		Options: chart.Options{
 			// helm.version selects nothing: each Argo CD ships one Helm.
-			HelmVersion:          cmp.Or(s.HelmVersion, chart.Helm4),
+			HelmVersion:          s.HelmVersion.OrArgoCDs(),
 			ReleaseName:          cmp.Or(s.Helm.ReleaseName, s.app.Name),
 			Namespace:            cmp.Or(s.Helm.Namespace, s.app.Spec.Destination.Namespace),
 			APIVersions:          s.Helm.APIVersions,

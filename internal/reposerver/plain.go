@@ -2,14 +2,12 @@ package reposerver
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
@@ -35,7 +33,7 @@ func (s *appSource) isPlainFolder() bool {
 func (s *appSource) loadManifests() (*render.Input, error) {
 	in := &render.Input{Chart: manifestsChart, Values: &source.Result{}, Options: render.Options{ForArgoCD: true, CheckObjects: true, AllowEmpty: true}}
 	in.Options.ReleaseName = manifestsChart.Name
-	in.Options.HelmVersion = cmp.Or(s.HelmVersion, chart.Helm4)
+	in.Options.HelmVersion = s.HelmVersion.OrArgoCDs()
 	names, err := doublestar.Glob(s.repo.files, "*.{yaml,yml,json}")
 	for _, name := range names {
 		text, _ := fs.ReadFile(s.repo.files, name)

@@ -39,7 +39,7 @@ type Loader struct {
 	Pipeline render.Pipeline
 	Fetcher  *Fetcher
 	Scope    argocd.Scope
-	// HelmVersion serves a source that names none. Zero means 3 for the sidecar, and 4 for Argo CD's own Helm, as from Argo CD 3.5.
+	// HelmVersion serves a source that names none. It may be zero.
 	HelmVersion chart.HelmVersion
 	// Checkout, if set, returns the local files that stand for a source's Git repository, or nil to fetch it.
 	// Their Revision is empty if no commit is known.
@@ -171,7 +171,7 @@ func (s *appSource) loadForPlugin(ctx context.Context, fetched *fetch.Chart) (*r
 	if err != nil {
 		return nil, err
 	}
-	options.HelmVersion = cmp.Or(options.HelmVersion, s.HelmVersion, chart.Helm3)
+	options.HelmVersion = cmp.Or(options.HelmVersion, s.HelmVersion).OrDefault()
 	if i := slices.IndexFunc(s.Plugin.Parameters, func(p argocd.Parameter) bool { return p.Name == argocd.SourcesParameter }); i >= 0 {
 		source.Locate(options.Sources, s.location(values.Key("plugin"), values.Key("parameters"), values.Index(i), values.Key("string")))
 	}
