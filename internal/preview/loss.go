@@ -3,12 +3,12 @@ package preview
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
 // Loss is an Application from which a change takes something that it reads.
@@ -19,8 +19,8 @@ type Loss struct {
 	GoesOn bool
 	// UpdatedByTerraform is set if Terraform writes the Application, whose own plan may stop reading the object.
 	UpdatedByTerraform bool
-	// Effect says what happens to it.
-	Effect string
+	// Consequence says what happens to it.
+	Consequence string
 }
 
 // TakesAway reports whether the change deletes the object, withdraws a grant or removes a key. It needs no look at the cluster.
@@ -55,11 +55,11 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 	for _, consumer := range survey.ConsumersOf(argocd.Granted{c.ID: projectsOf(c.Before)}) {
 		var worst Loss
 		for _, r := range consumer.References {
-			if loss := c.loss(r); loss.Effect != "" && (worst.Effect == "" || worst.GoesOn && !loss.GoesOn) {
+			if loss := c.loss(r); loss.Consequence != "" && (worst.Consequence == "" || worst.GoesOn && !loss.GoesOn) {
 				worst = loss
 			}
 		}
-		if worst.Effect != "" {
+		if worst.Consequence != "" {
 			worst.ID = c.ID
 			worst.App = consumer.App.Key()
 			worst.UpdatedByTerraform = consumer.References[0].UpdatedByTerraform
@@ -69,37 +69,37 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 	return losses
 }
 
-// loss has no Effect if the reference is not concerned.
+// loss has no Consequence if the reference is not concerned.
 func (c Change) loss(r argocd.Reference) Loss {
 	setting := "optional"
 	if r.Route == argocd.RouteGit {
 		setting = "ignoreMissingValueFiles"
 	}
+	lack, renders := verdict.LackOf(r, c.After)
+	loss := Loss{GoesOn: renders}
 	what := "it"
-	if !losesAccess(r, []Change{c}) {
+	if lack == verdict.NoLack || lack == verdict.LacksKey {
 		removed := c.removedKeys()
 		i := slices.IndexFunc(removed, r.Reads)
-		if i < 0 {
+		// A manifest that goes is the removal of an object, which the preview shows.
+		if i < 0 || verdict.ReadsManifests(r) {
 			return Loss{}
 		}
 		what = "the key " + removed[i]
 	}
 	switch {
-	case what == "it" && r.Optional && r.Route == argocd.RouteGit:
-		return Loss{Effect: "stops rendering: " + setting + " forgives a missing file, but not a missing repository"}
-	case what == "it" && r.Optional && c.After != nil:
-		return Loss{Effect: "stops rendering: " + setting + " forgives a missing object, but not a missing grant"}
+	case renders && r.Optional:
+		loss.Consequence = fmt.Sprintf("goes on without %s, through %s, and deploys without those values", what, setting)
+	case renders:
+		loss.Consequence = fmt.Sprintf("goes on without %s, since its pattern matches others, and deploys without those values", what)
+	case r.Optional && r.Route == argocd.RouteGit:
+		loss.Consequence = "stops rendering: " + setting + " forgives a missing file, but not a missing repository"
 	case r.Optional:
-		return Loss{GoesOn: true, Effect: fmt.Sprintf("goes on without %s, through %s, and deploys without those values", what, setting)}
-	case what != "it" && c.stillMatches(r):
-		return Loss{GoesOn: true, Effect: fmt.Sprintf("goes on without %s, since its pattern matches others, and deploys without those values", what)}
+		loss.Consequence = "stops rendering: " + setting + " forgives a missing object, but not a missing grant"
 	default:
-		return Loss{Effect: "stops rendering without " + what}
+		loss.Consequence = "stops rendering without " + what
 	}
-}
-
-func (c Change) stillMatches(r argocd.Reference) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(c.After.Data)), r.Reads)
+	return loss
 }
 
 // DescribeLosses words the losses of a change. Those who go on come first, since nothing else will tell of them.
@@ -113,7 +113,7 @@ func (c Change) DescribeLosses(losses []Loss) (summary, detail string) {
 	}
 	lines := make([]string, len(losses))
 	for i, loss := range slices.SortedStableFunc(slices.Values(losses), func(a, b Loss) int { return cmp.Compare(rank(a), rank(b)) }) {
-		lines[i] = loss.App + " " + loss.Effect
+		lines[i] = loss.App + " " + loss.Consequence
 	}
 	return fmt.Sprintf("%s %s by %s", c.ID, action, counted(len(losses), "Application")),
 		"Unless they change too:\n  " + strings.Join(cut(lines, maxApplications), "\n  ")

@@ -101,7 +101,7 @@ func (b *builder) add(o preview.Outcome, losses []preview.Loss, verdicts []verdi
 	app := newApplication(o)
 	stops := o.Stops() && !slices.ContainsFunc(losses, func(l preview.Loss) bool { return b.destroyed[l.ID] && !l.GoesOn })
 	for _, loss := range losses {
-		app.Notes = append(app.Notes, fmt.Sprintf("%s: the Application %s", loss.ID, loss.Effect))
+		app.Notes = append(app.Notes, fmt.Sprintf("%s: the Application %s", loss.ID, loss.Consequence))
 		stops = stops || !b.destroyed[loss.ID] && !loss.UpdatedByTerraform
 	}
 	for i, note := range app.Notes {

@@ -57,27 +57,26 @@ func (f Facts) reference(r argocd.Reference) Verdict {
 	if err := f.Answer.uncovered(f.App, r); err != nil {
 		return Verdict{State: Unconfirmed, Reason: err.Error(), undelivered: true}
 	}
-	switch {
-	case o == nil && r.Optional && r.Route == argocd.RouteSidecar && len(f.Change.Projects) > 0:
+	switch lack, renders := LackOf(r, o); {
+	// What the change takes away on purpose reaches the Application like any other change.
+	case lack == NoLack,
+		lack == LacksObject && renders && len(f.Change.Projects) > 0,
+		lack == LacksKey && renders && slices.ContainsFunc(f.Change.RemovedKeys, r.Reads):
 		return Verdict{}
-	case o == nil && r.Optional && r.Route == argocd.RouteSidecar:
+	case lack == LacksObject && renders:
 		return Verdict{State: NotRead, Reason: "the object does not exist, so it deploys without those values", Fix: "Publish it, unless that is meant.", expected: true}
-	case o == nil:
+	case lack == LacksObject:
 		return Verdict{State: Failed, Reason: "it does not render, since the object does not exist", Fix: "Publish it, or take it out of the Application."}
-	case !argocd.Grants(argocd.Projects(o), r.Project):
+	case lack == LacksGrant:
 		return Verdict{State: Failed, Reason: "the object is not granted to the project " + r.Project, Fix: "Add the project to its argocd_projects."}
-	case slices.ContainsFunc(slices.Collect(maps.Keys(o.Data)), r.Reads):
-		return Verdict{}
+	default:
+		keys := cmp.Or(argocd.Abridge(slices.Sorted(maps.Keys(o.Data))), "none")
+		v := Verdict{State: NotRead, Reason: fmt.Sprintf("the object has no key %q (it has: %s)", r.Key, keys), Fix: "Publish that key, or name one that it has."}
+		if !renders && r.Route == argocd.RouteSidecar {
+			v.State = Failed
+		}
+		return v
 	}
-	keys := cmp.Or(argocd.Abridge(slices.Sorted(maps.Keys(o.Data))), "none")
-	v := Verdict{State: NotRead, Reason: fmt.Sprintf("the object has no key %q (it has: %s)", r.Key, keys), Fix: "Publish that key, or name one that it has."}
-	switch {
-	case r.Optional && slices.ContainsFunc(f.Change.RemovedKeys, r.Reads):
-		return Verdict{}
-	case !r.Optional && r.Route == argocd.RouteSidecar:
-		v.State = Failed
-	}
-	return v
 }
 
 // Unreachable gives a state if the way in which the Application names a repository keeps every change from it. server may be nil.
