@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -23,6 +21,8 @@ type Change struct {
 	Knowledge     Knowledge
 	// Unread is why the new content is AfterUnknown, if that is this run's fault and not the plan's.
 	Unread error
+	// destroyed is set for a destroy, which is meant to take the content away.
+	destroyed bool
 }
 
 // Knowledge says how much of a Change is known.
@@ -40,15 +40,6 @@ const (
 	// WriteOnly is for a write with a part that only the provider sees. The live content stands for that part.
 	WriteOnly
 )
-
-// Rewritten is an object with the live data but for the removed keys, with the written keys, and with a grant.
-func Rewritten(id kube.ID, live map[string][]byte, removed []string, written map[string][]byte, projects []string) *kube.Object {
-	o := &kube.Object{ID: id, Data: map[string][]byte{}, Annotations: map[string]string{argocd.ProjectsAnnotation: strings.Join(projects, ",")}}
-	maps.Copy(o.Data, live)
-	maps.DeleteFunc(o.Data, func(key string, _ []byte) bool { return slices.Contains(removed, key) })
-	maps.Copy(o.Data, written)
-	return o
-}
 
 func has(changes []Change, knowledge Knowledge) bool {
 	return slices.ContainsFunc(changes, func(change Change) bool { return change.Knowledge == knowledge })

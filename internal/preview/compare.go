@@ -139,8 +139,8 @@ func (c *comparison) sameCharts() bool {
 
 // judge words a comparison in which a side has failed.
 func (c *comparison) judge(oldErr, nextErr error) Outcome {
-	note := func(verdict Verdict, format string, args ...any) Outcome {
-		return Outcome{Verdict: verdict, Notes: []string{fmt.Sprintf(format, args...)}}
+	note := func(effect Effect, format string, args ...any) Outcome {
+		return Outcome{Effect: effect, Notes: []string{fmt.Sprintf(format, args...)}}
 	}
 	// Where the old content is gone, Argo CD's status tells whether it rendered.
 	renderedBefore := c.old.app != nil && (oldErr == nil || has(c.changes, BeforeUnknown) && c.old.app.Reconciled() && c.old.app.RenderError() == nil)
@@ -197,18 +197,18 @@ func (c *comparison) describe(ctx context.Context, names *redactor) Outcome {
 	names.hide(ctx, changes)
 	outcome := Outcome{Objects: changes}
 	if has(c.changes, BeforeUnknown) {
-		outcome.Verdict = NotPreviewed
+		outcome.Effect = NotPreviewed
 		outcome.Notes = []string{"renders, but what an earlier apply wrote cannot be compared with the content that it replaced"}
 	}
 	if has(c.changes, WriteOnly) {
-		outcome.Verdict = NotPreviewed
+		outcome.Effect = NotPreviewed
 		outcome.Notes = []string{"reads a write-only input, which no plan holds and so is not rendered"}
 	}
 	if app := c.next.app; app.Automated() && !app.Prunes() && slices.ContainsFunc(changes, isRemoval) {
 		outcome.Notes = append(outcome.Notes, "does not prune by itself, so what is removed stays in the cluster")
 	}
 	if slices.ContainsFunc(changes, isTrueChange) {
-		outcome.Verdict = Changes
+		outcome.Effect = Changes
 	}
 	return outcome
 }
@@ -221,5 +221,5 @@ func isTrueChange(c diff.Change) bool {
 
 // NotPreviewedFor is the outcome of an Application that cannot be previewed.
 func NotPreviewedFor(app string, reason error) Outcome {
-	return Outcome{App: app, Verdict: NotPreviewed, Unchecked: !errors.Is(reason, ErrNotKnownYet), Notes: []string{"cannot be previewed: " + reason.Error()}}
+	return Outcome{App: app, Effect: NotPreviewed, Unchecked: !errors.Is(reason, ErrNotKnownYet), Notes: []string{"cannot be previewed: " + reason.Error()}}
 }

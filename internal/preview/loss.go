@@ -17,11 +17,15 @@ type Loss struct {
 	ID  kube.ID
 	// GoesOn is set if it still renders, and so deploys without the values.
 	GoesOn bool
-	// UpdatedByTerraform is set if Terraform writes the Application, whose own plan may stop reading the object.
-	UpdatedByTerraform bool
 	// Consequence says what happens to it.
 	Consequence string
+	// updatedByTerraform is set if Terraform writes the Application, whose own plan may stop reading the object.
+	updatedByTerraform bool
+	destroyed          bool
 }
+
+// unintended reports whether nothing in the plan shows that the loss is meant.
+func (l Loss) unintended() bool { return !l.destroyed && !l.updatedByTerraform }
 
 // TakesAway reports whether the change deletes the object, withdraws a grant or removes a key. It needs no look at the cluster.
 func (c Change) TakesAway() bool {
@@ -62,7 +66,8 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 		if worst.Consequence != "" {
 			worst.ID = c.ID
 			worst.App = consumer.App.Key()
-			worst.UpdatedByTerraform = consumer.References[0].UpdatedByTerraform
+			worst.destroyed = c.destroyed
+			worst.updatedByTerraform = consumer.References[0].UpdatedByTerraform
 			losses = append(losses, worst)
 		}
 	}
@@ -102,8 +107,8 @@ func (c Change) loss(r argocd.Reference) Loss {
 	return loss
 }
 
-// DescribeLosses words the losses of a change. Those who go on come first, since nothing else will tell of them.
-func (c Change) DescribeLosses(losses []Loss) (summary, detail string) {
+// describeLosses words the losses of a change. Those who go on come first, since nothing else will tell of them.
+func (c Change) describeLosses(losses []Loss) (summary, detail string) {
 	action := "loses a key that is used"
 	switch {
 	case c.After == nil:

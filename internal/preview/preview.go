@@ -2,7 +2,7 @@
 // Applications that it reaches, by rendering each before and after it.
 //
 // The provider cannot know which values are sensitive, so without a Disclosure no
-// Report holds a value, or a name or key that may derive from a changed value or a secret.
+// Outcome holds a value, or a name or key that may derive from a changed value or a secret.
 // It fetches only what Applications name whose AppProject admits them.
 package preview
 
@@ -48,30 +48,40 @@ type Previewer struct {
 }
 
 // Together previews changes and edits that are delivered together. All else is taken as it is live.
-func (p *Previewer) Together(ctx context.Context, survey *argocd.Survey, changes []Change, edits ...*Edit) Report {
+func (p *Previewer) Together(ctx context.Context, survey *argocd.Survey, changes []Change, edits ...*Edit) Outcomes {
 	survey, _ = p.inherited.Do(survey, func() (*argocd.Survey, error) { return survey.WithInherited(ctx, p.Cluster), nil })
 	consumers := slices.DeleteFunc(survey.ConsumersOf(grantsOf(changes)), func(c argocd.Consumer) bool {
 		return slices.ContainsFunc(edits, func(e *Edit) bool { return e.Next == c.App })
 	})
-	report := Report{Outcomes: make([]Outcome, len(consumers)+len(edits))}
+	outcomes := make(Outcomes, len(consumers)+len(edits))
 	live := &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}
 	var group errgroup.Group
 	group.SetLimit(concurrency)
-	for i := range report.Outcomes {
+	for i := range outcomes {
 		group.Go(func() error {
 			if i < len(consumers) {
-				report.Outcomes[i] = p.consumer(ctx, survey, consumers[i], live, changes)
+				read := changesRead(changes, consumers[i].References)
+				outcomes[i] = p.consumer(ctx, survey, consumers[i], live, read)
+				outcomes[i].destroyed = !slices.ContainsFunc(read, func(c Change) bool { return !c.destroyed })
 			} else {
-				report.Outcomes[i] = p.Application(ctx, survey.Scope, edits[i-len(consumers)])
+				outcomes[i] = p.Application(ctx, survey.Scope, edits[i-len(consumers)])
 			}
 			return nil
 		})
 		if p.Progress != nil {
-			p.Progress(i+1, len(report.Outcomes))
+			p.Progress(i+1, len(outcomes))
 		}
 	}
 	_ = group.Wait()
-	return report
+	for _, change := range changes {
+		for _, loss := range change.Losses(survey) {
+			if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.App == loss.App }); i >= 0 {
+				outcomes[i].Losses = append(outcomes[i].Losses, loss)
+				outcomes[i].destroyed = outcomes[i].destroyed || loss.destroyed && !loss.GoesOn
+			}
+		}
+	}
+	return outcomes
 }
 
 func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consumer argocd.Consumer, live *snapshot, changes []Change) Outcome {
@@ -82,9 +92,6 @@ func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consume
 	if slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.Misspelt }) {
 		return NotPreviewedFor(app.Key(), cmp.Or(survey.ServerErr, errors.New("it spells the server's address otherwise than the server does")))
 	}
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
-		return !slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.ID == c.ID })
-	})
 	following := slices.DeleteFunc(slices.Clone(consumer.References), func(r argocd.Reference) bool { return r.Pinned && !losesAccess(r, changes) })
 	if len(following) == 0 {
 		return Outcome{App: app.Key(), Notes: []string{"keeps the commit that its targetRevision names"}}
@@ -94,6 +101,13 @@ func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consume
 	outcome := c.run(ctx, c.side(app, sources, before), c.side(app, sources, after))
 	outcome.Notes = append(outcome.Notes, unreadSources(app, sources, outcome.Objects)...)
 	return outcome
+}
+
+// changesRead picks the changes to the objects that the references name.
+func changesRead(changes []Change, references []argocd.Reference) []Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
+		return !slices.ContainsFunc(references, func(r argocd.Reference) bool { return r.ID == c.ID })
+	})
 }
 
 func unadmitted(survey *argocd.Survey) error {

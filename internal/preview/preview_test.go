@@ -44,13 +44,13 @@ func previewerWithSchema(t *testing.T, template, schema string) *Previewer {
 }
 
 // change previews an Application whose values go from old to next.
-func change(t *testing.T, p *Previewer, name, old, next string) Report {
+func change(t *testing.T, p *Previewer, name, old, next string) Outcomes {
 	app := func(values string) *argocd.Application {
 		app := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: &argocd.Helm{ReleaseName: "web", Values: values}}}}
 		app.Name = name
 		return app
 	}
-	return Report{[]Outcome{p.Application(t.Context(), argocd.Scope{}, &Edit{Old: app(old), Next: app(next)})}}
+	return Outcomes{p.Application(t.Context(), argocd.Scope{}, &Edit{Old: app(old), Next: app(next)})}
 }
 
 func TestEqualRendersAreDoneOnce(t *testing.T) {

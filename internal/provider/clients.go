@@ -15,6 +15,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
@@ -43,7 +44,7 @@ type clients struct {
 	changeCause string
 	// heldChanges holds the verdict.Change of each object that this run has written for a helmbridge_refresh to deliver.
 	heldChanges sync.Map
-	previews    *previews
+	previews    *preview.Gate
 	// The default namespaces, which may be unknown.
 	valuesNamespace, argocdNamespace types.String
 }
@@ -101,8 +102,8 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		Timeout:       seconds(config.ArgoCD.Timeout),
 		ExpectsServer: config.ArgoCD.ValuesServer,
 	}
-	c.previews = newPreviews(c, config.ArgoCD.Preview, config.ArgoCD.PreviewExcept, charts, helmVersionOf(config.HelmVersion))
-	if c.previews.on() {
+	c.previews = c.newGate(preview.Policy{Mode: config.ArgoCD.Preview, Except: config.ArgoCD.PreviewExcept}, charts)
+	if c.previews.On() {
 		c.watcher.Loader = &c.previews.Loader
 	}
 	p.clients = c

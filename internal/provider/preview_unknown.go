@@ -44,12 +44,12 @@ func plannedSources(attribute types.Dynamic, old values.Tree) ([]source.Source, 
 }
 
 // resolvePlanned returns the text that a Secret's sources will come to, with placeholders, or else an unknown value.
-func (p *previews) resolvePlanned(ctx context.Context, attribute types.Dynamic, old values.Tree) types.Dynamic {
+func (c *clients) resolvePlanned(ctx context.Context, attribute types.Dynamic, old values.Tree) types.Dynamic {
 	sources, err := plannedSources(attribute, old)
 	if err != nil {
 		return types.DynamicUnknown()
 	}
-	if resolved, err := p.Resolve(ctx, sources, p.changesTo(ctx, sources, nil)); err == nil {
+	if resolved, err := c.previews.Resolve(ctx, sources, c.previews.ChangesTo(ctx, sources, nil)); err == nil {
 		return types.DynamicValue(toHCL(ctx, resolved))
 	}
 	return types.DynamicUnknown()

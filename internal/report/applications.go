@@ -28,7 +28,7 @@ func (b *builder) planApplications(ctx context.Context, survey *argocd.Survey) (
 		if r.before != nil && was != key {
 			survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == was })
 			note := "is deleted" + when(r.before["delete_workloads"] == true, ", with all that it has deployed")
-			outcomes = append(outcomes, preview.Outcome{App: was, Verdict: preview.Changes, Notes: []string{note}})
+			outcomes = append(outcomes, preview.Outcome{App: was, Effect: preview.Changes, Notes: []string{note}})
 		}
 		if r.after == nil || r.Change.Actions.NoOp() {
 			continue

@@ -68,7 +68,6 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Address, err)
 	}
-	current := cmp.Or(change.After, &kube.Object{})
 	live := cmp.Or(change.Before, &kube.Object{})
 	switch revision := values.TextAt(r.before, "revision"); {
 	case change.Before == nil && r.Change.Actions.Update():
@@ -77,23 +76,11 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	case r.after == nil && b.severalProviders && !strings.HasPrefix(revision, fmt.Sprintf("%.8s-", live.UID)):
 		return nil
 	}
-	shared := len(live.Appliers()) > 1
-	// A state does not name the keys of write-only inputs and sources, so a sole writer has all that were applied.
-	removed := slices.Collect(maps.Keys(contentOf(r.before)))
-	for _, fields := range live.Appliers() {
-		if !shared && r.before["id"] == named["id"] {
-			removed = append(removed, fields.Keys...)
-		}
-	}
+	writer := writerOf(r, live, r.before["id"] == named["id"])
 	projects := values.Texts(after["argocd_projects"])
-	undecided := preview.HasUnknown(after["argocd_projects"])
-	if undecided || len(projects) == 0 && (shared || r.before["argocd_projects"] == nil) {
-		projects = append(projects, argocd.Projects(current)...)
+	if preview.HasUnknown(after["argocd_projects"]) {
+		projects = append(projects, "")
 	}
-	if after != nil && id.Kind == kube.ConfigMap && exposed != "" && (len(projects) > 0 || undecided) {
-		b.fail("%s has a sensitive value in %s, and the ConfigMap is granted to Argo CD, whose users can read it. Use a helmbridge_secret.", r.Address, exposed)
-	}
-	b.destroyed[id] = r.after == nil
 	b.private[id] = id.Kind == kube.Secret || exposed != ""
 	// The cluster may hold other content than the state, in the places that are sensitive.
 	liveValues, _ := values.Parse(live.Data[values.TextAt(named, "key")])
@@ -101,18 +88,15 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	switch {
 	case id.Name == "" || id.Namespace == "":
 		b.Notes = append(b.Notes, r.Address+" is not rendered: its name is not known until the apply.")
-	case after == nil && !shared:
-		change.After = nil
+	case after == nil:
+		change.Remove(writer, r.after == nil)
 	case after["revision"] == nil || after["revision"] == source.Unknown{} || r.before["id"] != after["id"]:
 		knowledge, err := b.fill(ctx, r, after, liveValues)
 		if !errors.Is(err, preview.ErrNotKnownYet) {
 			change.Unread = cmp.Or(change.Unread, err)
 		}
 		if knowledge == preview.AfterUnknown || knowledge == preview.WriteOnly {
-			removed = nil
-		}
-		if undecided {
-			knowledge = max(knowledge, preview.WithPlaceholders)
+			writer.Keys = nil
 		}
 		written := contentOf(after)
 		for key, text := range written {
@@ -120,10 +104,30 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 				written[key] = live.Data[key]
 			}
 		}
-		change.After = preview.Rewritten(id, current.Data, removed, written, projects)
-		change.Knowledge = max(change.Knowledge, knowledge)
+		change.Write(writer, written, projects, knowledge)
+	}
+	granted := len(projects) > 0 || change.After != nil && len(argocd.Projects(change.After)) > 0
+	if after != nil && id.Kind == kube.ConfigMap && exposed != "" && granted {
+		b.fail("%s has a sensitive value in %s, and the ConfigMap is granted to Argo CD, whose users can read it. Use a helmbridge_secret.", r.Address, exposed)
 	}
 	return nil
+}
+
+// writerOf finds a resource's part in an object, as the provider does from its private state, which no plan holds.
+func writerOf(r *resource, live *kube.Object, hasWritten bool) preview.Writer {
+	var w preview.Writer
+	if hasWritten {
+		w.Keys = slices.Collect(maps.Keys(contentOf(r.before)))
+		w.Granted = r.before["argocd_projects"] != nil
+	}
+	// A state does not name the keys of write-only inputs and sources, so a sole writer has all that were applied.
+	if appliers := live.Appliers(); hasWritten && len(appliers) == 1 {
+		for _, fields := range appliers {
+			w.Keys = append(w.Keys, fields.Keys...)
+		}
+	}
+	w.Owner = publish.OwnerOf(*live, publish.Ledger{Keys: w.Keys}, nil)
+	return w
 }
 
 // changeOf returns the one change to an object, which begins as none.
@@ -135,7 +139,7 @@ func (b *builder) changeOf(ctx context.Context, id kube.ID) (*preview.Change, er
 	if err != nil && !errors.Is(err, kube.ErrNotFound) {
 		return nil, err
 	}
-	b.changes[id] = &preview.Change{ID: id, Before: live, After: live}
+	b.changes[id] = new(preview.NewChange(id, live))
 	return b.changes[id], nil
 }
 

@@ -14,16 +14,16 @@ import (
 
 // Application is what the plan does to one.
 type Application struct {
-	Name              string    `json:"name"`
-	Status            string    `json:"status"`
-	Verdicts          []Verdict `json:"verdicts,omitempty"`
-	Notes             []string  `json:"notes,omitempty"`
-	Objects           []Object  `json:"objects,omitempty"`
-	IgnoreDifferences []Ignored `json:"ignoreDifferences,omitempty"`
+	Name              string     `json:"name"`
+	Status            string     `json:"status"`
+	Verdicts          []Obstacle `json:"verdicts,omitempty"`
+	Notes             []string   `json:"notes,omitempty"`
+	Objects           []Object   `json:"objects,omitempty"`
+	IgnoreDifferences []Ignored  `json:"ignoreDifferences,omitempty"`
 }
 
-// Verdict says what keeps the change of a published object from being deployed.
-type Verdict struct {
+// Obstacle says what keeps the change of a published object from being deployed.
+type Obstacle struct {
 	Object string        `json:"object"`
 	State  verdict.State `json:"state"`
 	Reason string        `json:"reason"`
@@ -54,14 +54,14 @@ type Ignored struct {
 }
 
 var (
-	statuses = map[preview.Verdict]string{
+	statuses = map[preview.Effect]string{
 		preview.Unchanged: string(verdict.NoEffect), preview.NotPreviewed: "not rendered", preview.Changes: "changes", preview.Breaks: "stops rendering",
 	}
 	actions = map[diff.Action]string{diff.Kept: "changed", diff.Added: "added", diff.Removed: "removed", diff.Renamed: "renamed", diff.Left: "not pruned"}
 )
 
 func newApplication(o preview.Outcome) Application {
-	app := Application{Name: o.App, Status: statuses[o.Verdict], Notes: o.Notes}
+	app := Application{Name: o.App, Status: statuses[o.Effect], Notes: o.Notes}
 	for _, c := range o.Objects {
 		object := Object{Action: actions[c.Action], ID: c.ID, Hook: c.Hook}
 		for _, f := range c.Changed {

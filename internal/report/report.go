@@ -29,7 +29,7 @@ type Report struct {
 type Run struct {
 	Previewer *preview.Previewer
 	Watcher   *verdict.Watcher
-	Except    preview.Exceptions
+	Except    []string
 }
 
 type builder struct {
@@ -37,8 +37,8 @@ type builder struct {
 	*Plan
 	Report
 	changes map[kube.ID]*preview.Change
-	// destroyed objects are meant to go, and the keys in private ones must not show.
-	destroyed, private map[kube.ID]bool
+	// private holds the objects whose keys must not show.
+	private map[kube.ID]bool
 	// unnamed holds the address of each Application whose naming is sensitive.
 	unnamed map[string]string
 }
@@ -48,7 +48,7 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 	run.Previewer.Disclosure = &plan.disclosure
 	b := &builder{
 		Run: run, Plan: plan, Report: Report{Version: 1, Notes: plan.notes},
-		changes: map[kube.ID]*preview.Change{}, destroyed: map[kube.ID]bool{}, private: map[kube.ID]bool{}, unnamed: map[string]string{},
+		changes: map[kube.ID]*preview.Change{}, private: map[kube.ID]bool{}, unnamed: map[string]string{},
 	}
 	survey := b.Watcher.Scope.Survey(ctx, b.Watcher.Client)
 	if survey.AppsErr != nil && !errors.Is(survey.AppsErr, kube.ErrNoResource) {
@@ -67,10 +67,9 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 			changes = append(changes, change)
 		}
 	}
-	previewed := preview.Report{Outcomes: append(outcomes, b.Previewer.Together(ctx, survey, changes, edits...).Outcomes...)}
-	slices.SortFunc(previewed.Outcomes, func(x, y preview.Outcome) int { return cmp.Or(int(y.Verdict-x.Verdict), cmp.Compare(x.App, y.App)) })
+	previewed := append(b.Previewer.Together(ctx, survey, changes, edits...), outcomes...)
+	slices.SortFunc(previewed, func(x, y preview.Outcome) int { return cmp.Or(int(y.Effect-x.Effect), cmp.Compare(x.App, y.App)) })
 	var foreseen []verdict.Change
-	losses := map[string][]preview.Loss{}
 	for _, change := range changes {
 		if err := survey.Missed(change.ID); err != nil {
 			b.fail("%s", b.disclosure.Sensitive.Hide(fmt.Sprintf("%s: %v.", change.ID, err)))
@@ -79,13 +78,10 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 		if change.After != nil && (change.Before != nil || change.Knowledge <= preview.WithPlaceholders) {
 			foreseen = append(foreseen, verdict.NewChange(change.ID, change.Before, change.After))
 		}
-		for _, loss := range change.Losses(survey) {
-			losses[loss.App] = append(losses[loss.App], loss)
-		}
 	}
 	verdicts := b.Watcher.PredictIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes
-	for _, o := range previewed.Outcomes {
-		b.add(o, losses[o.App], verdicts)
+	for _, o := range previewed {
+		b.add(o, verdicts)
 	}
 	b.Summary = "The plan " + previewed.Summary() + "."
 	b.Notes = slices.DeleteFunc(append(b.Notes, previewed.Assumptions()), func(note string) bool { return note == "" })
@@ -96,13 +92,10 @@ func (b *builder) fail(format string, args ...any) {
 	b.Failures = append(b.Failures, fmt.Sprintf(format, args...))
 }
 
-// add decides as enforce does: a plain destroy may break an Application, but nothing else may take its values.
-func (b *builder) add(o preview.Outcome, losses []preview.Loss, verdicts []verdict.Outcome) {
+func (b *builder) add(o preview.Outcome, verdicts []verdict.Outcome) {
 	app := newApplication(o)
-	stops := o.Stops() && !slices.ContainsFunc(losses, func(l preview.Loss) bool { return b.destroyed[l.ID] && !l.GoesOn })
-	for _, loss := range losses {
+	for _, loss := range o.Losses {
 		app.Notes = append(app.Notes, fmt.Sprintf("%s: the Application %s", loss.ID, loss.Consequence))
-		stops = stops || !b.destroyed[loss.ID] && !loss.UpdatedByTerraform
 	}
 	for i, note := range app.Notes {
 		app.Notes[i] = b.disclosure.Sensitive.Hide(note)
@@ -112,13 +105,13 @@ func (b *builder) add(o preview.Outcome, losses []preview.Loss, verdicts []verdi
 			v.Reason = "a changed value loses to a later source"
 		}
 		if v.App == o.App && v.State != verdict.Deployed {
-			app.Verdicts = append(app.Verdicts, Verdict{b.disclosure.Sensitive.Hide(v.ID.String()), v.State, b.disclosure.Sensitive.Hide(v.Cause()), v.Fix})
+			app.Verdicts = append(app.Verdicts, Obstacle{b.disclosure.Sensitive.Hide(v.ID.String()), v.State, b.disclosure.Sensitive.Hide(v.Cause()), v.Fix})
 		}
 	}
 	if address := b.unnamed[o.App]; address != "" {
 		app = Application{Name: address, Status: app.Status, Notes: []string{"the details are hidden, since a name or the chart is sensitive"}}
 	}
-	if stops && !b.Except.Match(o.App) {
+	if (preview.Policy{Mode: preview.Enforce, Except: b.Except}).Refuses(o) {
 		b.fail("%s may stop rendering, or lose its values. To let it through, list it in preview_except or --except.", app.Name)
 	}
 	b.Applications = append(b.Applications, app)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
 )
 
@@ -19,13 +17,13 @@ const (
 	maxNoteLines    = 12
 )
 
-// Verdict is what a change means for an Application.
-type Verdict int
+// Effect is what a change means for an Application.
+type Effect int
 
-// The verdicts, the gravest last.
+// The effects, the gravest last.
 const (
 	// Unchanged allows for fields that the chart generates anew.
-	Unchanged Verdict = iota
+	Unchanged Effect = iota
 	NotPreviewed
 	Changes
 	// Breaks is for an Application that rendered before the change and does not after it.
@@ -36,7 +34,7 @@ const (
 type Outcome struct {
 	// App is namespace/name.
 	App     string
-	Verdict Verdict
+	Effect  Effect
 	Objects []diff.Change
 	// Notes say why there is no list of objects, and what lint has found.
 	Notes []string
@@ -46,35 +44,19 @@ type Outcome struct {
 	Placeholders bool
 	// Unchecked is set if it may break unnoticed: it was not previewed, and the apply will not know more.
 	Unchecked bool
+	Losses    []Loss
+	// destroyed is set if what becomes of it follows from a destroy, which is meant.
+	destroyed bool
 }
 
-// Stops reports whether enforce refuses the change for it.
-func (o Outcome) Stops() bool { return o.Verdict == Breaks || o.Unchecked }
+// Outcomes are the preview of a change.
+type Outcomes []Outcome
 
-// Exceptions are the patterns of the Applications that enforce lets through.
-type Exceptions []string
-
-// Match reports whether an Application is one of them.
-func (e Exceptions) Match(app string) bool {
-	return slices.ContainsFunc(e, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, app) })
-}
-
-// CheckExceptPattern refuses an exception that could match no Application.
-func CheckExceptPattern(pattern string) error {
-	if strings.Count(pattern, "/") != 1 || !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("%q is no pattern of the form NAMESPACE/NAME, such as argocd/legacy-*", pattern)
-	}
-	return nil
-}
-
-// Report is the preview of a change.
-type Report struct{ Outcomes []Outcome }
-
-// Count returns the number of Applications with a verdict.
-func (r Report) Count(verdict Verdict) int {
+// Count returns the number of Applications with an effect.
+func (all Outcomes) Count(effect Effect) int {
 	count := 0
-	for _, o := range r.Outcomes {
-		if o.Verdict == verdict {
+	for _, o := range all {
+		if o.Effect == effect {
 			count++
 		}
 	}
@@ -82,9 +64,9 @@ func (r Report) Count(verdict Verdict) int {
 }
 
 // Summary completes a sentence whose subject is what changes.
-func (r Report) Summary() string {
-	summary := fmt.Sprintf("changes %d of %s", r.Count(Changes)+r.Count(Breaks), counted(len(r.Outcomes), "Application"))
-	if unknown := r.Count(NotPreviewed); unknown > 0 {
+func (all Outcomes) Summary() string {
+	summary := fmt.Sprintf("changes %d of %s", all.Count(Changes)+all.Count(Breaks), counted(len(all), "Application"))
+	if unknown := all.Count(NotPreviewed); unknown > 0 {
 		summary += fmt.Sprintf(", and may change %d more", unknown)
 	}
 	return summary
@@ -94,11 +76,11 @@ func (r Report) Summary() string {
 func (o Outcome) Summary() string {
 	changed := len(slices.DeleteFunc(slices.Clone(o.Objects), func(c diff.Change) bool { return !isTrueChange(c) }))
 	switch {
-	case o.Verdict == NotPreviewed:
+	case o.Effect == NotPreviewed:
 		return "cannot be previewed"
-	case o.Verdict == Breaks:
+	case o.Effect == Breaks:
 		return "stops rendering"
-	case o.Verdict == Changes && changed == 0:
+	case o.Effect == Changes && changed == 0:
 		return "changes"
 	default:
 		return "changes " + counted(changed, "object")
@@ -108,9 +90,9 @@ func (o Outcome) Summary() string {
 func (o Outcome) hasLines() bool { return len(o.Objects)+len(o.Notes) > 0 }
 
 // Detail lists the Applications by name. Where that list is cut, it keeps the gravest.
-func (r Report) Detail() string {
-	listed := slices.DeleteFunc(slices.Clone(r.Outcomes), func(o Outcome) bool { return !o.hasLines() })
-	slices.SortStableFunc(listed, func(a, b Outcome) int { return int(b.Verdict - a.Verdict) })
+func (all Outcomes) Detail() string {
+	listed := slices.DeleteFunc(slices.Clone(all), func(o Outcome) bool { return !o.hasLines() })
+	slices.SortStableFunc(listed, func(a, b Outcome) int { return int(b.Effect - a.Effect) })
 	left := listed[min(len(listed), maxApplications):]
 	listed = listed[:len(listed)-len(left)]
 	slices.SortFunc(listed, func(a, b Outcome) int { return strings.Compare(a.App, b.App) })
@@ -123,20 +105,20 @@ func (r Report) Detail() string {
 	if len(left) > 0 {
 		lines = append(lines, fmt.Sprintf("and %s", counted(len(left), "more Application")))
 	}
-	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + r.Assumptions())
+	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + all.Assumptions())
 }
 
 // Assumptions names the versions that the renders took for granted.
-func (r Report) Assumptions() string {
+func (all Outcomes) Assumptions() string {
 	var assumed, sentences []string
-	for _, o := range r.Outcomes {
+	for _, o := range all {
 		assumed = append(assumed, o.Assumed...)
 	}
 	slices.Sort(assumed)
 	if len(assumed) > 0 {
 		sentences = append(sentences, "Assumed: "+strings.Join(slices.Compact(assumed), "; ")+".")
 	}
-	if slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Placeholders }) {
+	if slices.ContainsFunc(all, func(o Outcome) bool { return o.Placeholders }) {
 		sentences = append(sentences, "Placeholders stand for the values that are not known until the apply.")
 	}
 	return strings.Join(sentences, " ")
