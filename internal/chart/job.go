@@ -12,12 +12,14 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/schema"
 )
 
-// job is one run of Helm. Its methods run in a worker process.
+// job is one run of Helm, or the evaluation of an ApplicationSet. Its methods run in a worker process.
 type job struct {
 	Options
 	lint.Input
 	// Identify asks for the identity of each object.
 	Identify bool
+	// Set is an appset.Input as JSON. With it, no other field counts.
+	Set []byte
 
 	engine   helm.Engine
 	ask      func(question) ([]byte, error)
@@ -36,6 +38,9 @@ type outcome struct {
 
 // runJob does what `helm template` does.
 func runJob(j *job, files []helm.File, ask func(question) ([]byte, error)) (*outcome, string) {
+	if j.Set != nil {
+		return evaluateSet(j.Set)
+	}
 	logged := &lint.HelmLog{}
 	log.SetFlags(0)
 	log.SetOutput(logged)
