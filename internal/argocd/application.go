@@ -47,13 +47,17 @@ type Spec struct {
 	SourceHydrator *struct{ DrySource Source }
 	SyncPolicy     struct {
 		Automated *struct {
-			Enabled *bool
-			Prune   bool
+			Enabled           *bool
+			Prune, AllowEmpty bool
 		}
-		SyncOptions []string
-		Retry       json.RawMessage
+		SyncOptions              []string
+		ManagedNamespaceMetadata *NamespaceMetadata
+		Retry                    json.RawMessage
 	}
 }
+
+// NamespaceMetadata is what a sync puts on the destination's namespace.
+type NamespaceMetadata struct{ Labels, Annotations map[string]string }
 
 // Destination names a cluster by Server or Name, and a namespace in it.
 type Destination struct{ Server, Name, Namespace string }

@@ -3,6 +3,7 @@ package argocd
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +15,12 @@ import (
 
 // The values of a sync status and of a health status that we act on.
 const (
-	StatusSynced    = "Synced"
-	StatusOutOfSync = "OutOfSync"
-	StatusHealthy   = "Healthy"
-	StatusDegraded  = "Degraded"
-	StatusSuspended = "Suspended"
+	StatusSynced      = "Synced"
+	StatusOutOfSync   = "OutOfSync"
+	StatusHealthy     = "Healthy"
+	StatusProgressing = "Progressing"
+	StatusDegraded    = "Degraded"
+	StatusSuspended   = "Suspended"
 )
 
 // Status is what Argo CD's controller reports. The Application's author can write it too.
@@ -29,12 +31,23 @@ type Status struct {
 	Sync                struct {
 		Status string
 		Revisions
-		ComparedTo Sources
+		ComparedTo struct {
+			Sources
+			Destination Destination
+		}
 	}
 	Health    Health
 	Resources []Resource
 	// OperationState is the record of the running or the last sync.
 	OperationState *OperationState
+	// History has an entry for each of the last syncs that succeeded.
+	History []PastSync
+}
+
+// PastSync is an entry of an Application's history. IDs count from 0.
+type PastSync struct {
+	ID int
+	Sources
 }
 
 // Condition is an error or a warning about an Application.
@@ -51,8 +64,8 @@ type Resource struct {
 	// Health is nil unless the controller is set to persist it.
 	Health                *Health
 	Hook, RequiresPruning bool
-	// HookType is only set in the result of a sync.
-	HookType string
+	// These are only set in the result of a sync. Message may quote a secret.
+	HookType, HookPhase, Message string
 }
 
 func (r Resource) String() string {
@@ -72,7 +85,8 @@ type OperationState struct {
 type SyncResult struct {
 	Sources
 	Revisions
-	Resources []Resource
+	Resources                []Resource
+	ManagedNamespaceMetadata *NamespaceMetadata
 }
 
 // Revisions is the pair of fields in which Argo CD records the revision of one source, or of each of several.
@@ -114,7 +128,7 @@ func (a *Application) Reconciled() bool {
 }
 
 // ComparedToSpec reports whether the status describes the sources as they are now.
-func (a *Application) ComparedToSpec() bool { return a.hasSources(a.Status.Sync.ComparedTo) }
+func (a *Application) ComparedToSpec() bool { return a.hasSources(a.Status.Sync.ComparedTo.Sources) }
 
 // LastSyncedSpec reports whether the record of the last sync names the sources as they are now.
 func (a *Application) LastSyncedSpec() bool {
@@ -157,17 +171,29 @@ func (a *Application) condition(types ...string) *Condition {
 	return nil
 }
 
-// SyncError returns Argo CD's reason why the current sources were not synced, or nil.
+// SyncError returns Argo CD's reason why the current sources were not synced, or nil. Its text may quote a secret.
 func (a *Application) SyncError() error {
 	if a.Operation != nil {
 		return nil
 	}
 	// A failed hook can leave every object Synced.
 	if last := a.Status.OperationState; last.Failed() && !last.marked() && a.LastSyncedSpec() && !a.syncedOtherRevision(last.SyncResult) {
-		return errors.New("the sync failed: " + last.Message)
+		return errors.New(last.Message)
 	}
 	if c := a.condition("SyncError"); c != nil {
 		return errors.New(c.Message)
 	}
 	return nil
+}
+
+var excludedResource = regexp.MustCompile(`^Resource \S*/(\S+ \S+) is excluded in the settings$`)
+
+// ExcludedResources returns the kind and name of each rendered object that Argo CD is set to pass over, such as Endpoints.
+func (a *Application) ExcludedResources() (names []string) {
+	for _, c := range a.Status.Conditions {
+		if match := excludedResource.FindStringSubmatch(c.Message); match != nil && c.Type == "ExcludedResourceWarning" {
+			names = append(names, match[1])
+		}
+	}
+	return names
 }

@@ -81,3 +81,13 @@ func (a *Application) RetryingOldCommit(references []Reference) bool {
 func (a *Application) StopSync(ctx context.Context, client *kube.Client) (*Application, error) {
 	return a.patch(ctx, client, kube.PatchOperation{Op: "replace", Path: "/status/operationState/phase", Value: "Terminating"})
 }
+
+// SyncingOutdated reports whether the running sync is of other sources than the spec has, or of a commit that one of the references
+// has left behind. Without retry.refresh a sync keeps its revisions (processRequestedAppOperation in controller/appcontroller.go, 3.5).
+func (a *Application) SyncingOutdated(references []Reference) bool {
+	running := a.Status.OperationState
+	if a.Operation == nil || running == nil || running.SyncResult == nil || running.Phase != "Running" && running.Phase != "Terminating" {
+		return false
+	}
+	return !a.LastSyncedSpec() || a.reportsCommitBeyond(references, running.SyncResult.All())
+}

@@ -47,7 +47,12 @@ func (l AppProjectList) ClosedWindow(app *Application, now time.Time) *SyncWindo
 }
 
 func (w SyncWindow) active(now time.Time) bool {
-	schedule, scheduleErr := cron.ParseStandard("CRON_TZ=" + cmp.Or(w.TimeZone, "UTC") + " " + w.Schedule)
+	// Argo CD takes a time zone that it does not know for UTC.
+	zone, err := time.LoadLocation(w.TimeZone)
+	if err != nil {
+		zone = time.UTC
+	}
+	schedule, scheduleErr := cron.ParseStandard("CRON_TZ=" + zone.String() + " " + w.Schedule)
 	duration, durationErr := time.ParseDuration(w.Duration)
 	// Argo CD syncs nothing under a window that it cannot read.
 	if scheduleErr != nil || durationErr != nil {

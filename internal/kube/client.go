@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -164,6 +163,7 @@ func classify(err error, t Target) error {
 		return err
 	}
 	details := status.ErrStatus.Details
+	withoutSecrets(status, t)
 	switch {
 	// A 404 that names no object comes from a proxy or an unknown path, and must not pass for a deletion.
 	case apierrors.IsNotFound(err) && (apierrors.IsUnexpectedServerError(err) || details == nil || details.Name == ""):
@@ -174,8 +174,7 @@ func classify(err error, t Target) error {
 		return ErrNotFound
 	case apierrors.IsConflict(err):
 		return ErrConflict
-	// Only the authorizer's message tells its 403 from an admission policy's.
-	case apierrors.IsForbidden(err) && strings.Contains(status.ErrStatus.Message, `forbidden: User "`):
+	case deniedByAuthorizer(status):
 		return fmt.Errorf("%w: %w", ErrForbidden, err)
 	case apierrors.IsUnauthorized(err):
 		return errors.New("the API server rejected the credentials (401); they may have expired")

@@ -35,7 +35,7 @@ func (c *Client) Create(ctx context.Context, want *Object) (*Object, error) {
 		_, applied := live.Appliers()[DefaultManager]
 		return applied && live.Holds(want.Data)
 	})
-	return got.object(want.ID, want.scrub(err))
+	return got.object(want.ID, err)
 }
 
 // Apply writes want and leaves other people's fields alone. It also removes the
@@ -44,7 +44,7 @@ func (c *Client) Create(ctx context.Context, want *Object) (*Object, error) {
 func (c *Client) Apply(ctx context.Context, want *Object, previous Fields) (*Object, error) {
 	var got wireObject
 	err := c.ApplyManifest(ctx, want.target(), want.manifest(), &got)
-	live, err := got.object(want.ID, want.scrub(err))
+	live, err := got.object(want.ID, err)
 	if apierrors.IsInvalid(err) && strings.Contains(err.Error(), "`immutable` is set") {
 		return nil, fmt.Errorf("%s is marked immutable, so it can only be replaced: use terraform apply -replace", want.ID)
 	} else if err != nil {

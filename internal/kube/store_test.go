@@ -117,5 +117,7 @@ func TestARefusalShowsNoSecret(t *testing.T) {
 	})
 	o.Kind, o.Data["k"] = Secret, []byte("pw: CANARY\n")
 	_, err := client.Create(t.Context(), o)
-	testenv.Contains(t, fmt.Sprint(err), "a policy denies (hidden) and (hidden)")
+	if text := fmt.Sprint(err); !strings.Contains(text, "answered 400: (the text is withheld") || strings.Contains(text, "CANARY") {
+		t.Errorf("the error is %s", text)
+	}
 }

@@ -22,6 +22,12 @@ type Record struct {
 	Held map[string]bool `json:"held"`
 	// Waiting holds the Applications that have yet to render a change, each with the reason why its delivery fails, if it does.
 	Waiting map[string]string `json:"waiting"`
+	// Unchanged are those of Waiting that render again without a change behind it, and so need no sync.
+	Unchanged map[string]bool `json:"unchanged,omitempty"`
+	// WaitingSets is Waiting for the ApplicationSets.
+	WaitingSets map[string]string `json:"waitingSets,omitempty"`
+	// RedisEpoch is the last number that it wrote into Redis. A Redis with a lower one has gone back in time.
+	RedisEpoch int64 `json:"redisEpoch,omitempty"`
 	// Elsewhere holds, for each object, the namespaces beside Argo CD's own in which it has consumers.
 	Elsewhere map[string][]string `json:"elsewhere,omitempty"`
 	// Sets holds, for each object, the ApplicationSets whose generators read it, as namespace/name.

@@ -1,10 +1,10 @@
 package verdict
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
@@ -26,7 +26,9 @@ type judging struct {
 	// general holds what concerns no single Application.
 	general []Outcome
 
-	rollouts map[kube.Target]*argocd.Rollout
+	secretSpecs func() map[string]bool
+	// rollouts holds the ApplicationSets as the last reading found them.
+	rollouts *once.Map[kube.Target, *argocd.Rollout]
 	merged   map[mergeKey]*values.Stack
 }
 
@@ -42,6 +44,9 @@ type consumerCase struct {
 	// furthest is the stage that it has reached at best, and readErr is why the last reading failed.
 	furthest Stage
 	readErr  error
+	// readyPods is the most that it has had, and shown is the last line of progress.
+	readyPods int
+	shown     string
 }
 
 type mergeKey struct {
@@ -55,7 +60,8 @@ type liveObjects = once.Map[kube.ID, *kube.Object]
 func (w *Watcher) newJudging(ctx context.Context, survey *argocd.Survey, goal Stage, objects *liveObjects, changes ...Change) *judging {
 	j := &judging{
 		Watcher: w, survey: survey, goal: goal, changes: changes, objects: objects,
-		rollouts: map[kube.Target]*argocd.Rollout{}, merged: map[mergeKey]*values.Stack{},
+		rollouts: &once.Map[kube.Target, *argocd.Rollout]{}, secretSpecs: sync.OnceValue(func() map[string]bool { return secretSpecs(survey) }),
+		merged: map[mergeKey]*values.Stack{},
 	}
 	for i := range changes {
 		for _, consumer := range survey.ConsumersOf(changes[i].granted()) {
@@ -72,15 +78,9 @@ func (j *judging) add(ctx context.Context, change *Change, consumer argocd.Consu
 	if change.Object != nil {
 		c.Overrides = change.overrides(consumer.References, func(index int) *values.Stack { return j.mergedValues(ctx, consumer, index) })
 	}
-	if target, generated := app.RolloutTarget(); generated {
-		if j.rollouts[target] == nil {
-			j.rollouts[target], _ = argocd.ReadRollout(ctx, j.Client, target)
-		}
-		c.step = j.rollouts[target].Step(app)
-		// Without the permission to read the ApplicationSet, its last sync tells.
-		last := cmp.Or(app.Status.OperationState, &argocd.OperationState{})
-		c.Rolling = j.rollouts[target].Syncs(app) || c.step == 0 && last.Operation.InitiatedBy.Username == "applicationset-controller"
-	}
+	c.SecretSpec = j.secretSpecs()[app.Key()]
+	c.HookUsesChange = j.HookChanges != nil && j.HookChanges(app.Key())
+	j.readRollout(ctx, c)
 	j.cases = append(j.cases, c)
 }
 
@@ -118,6 +118,11 @@ func (j *judging) explainMissingConsumers(ctx context.Context) {
 		if err := j.survey.Missed(change.ID); err != nil {
 			add("The Applications cannot be read", Error, Verdict{State: Unconfirmed, Reason: err.Error(), Fix: scopeFix, undelivered: true})
 			continue
+		}
+		if server := j.survey.Server; server != nil && len(server.UnwatchedNamespaces) > 0 && server.Watches(change.ID) {
+			reason := "Argo CD also takes Applications from " + argocd.Abridge(server.UnwatchedNamespaces) + ", and a consumer there gets no change"
+			fix := "Add that to the applicationNamespaces of the server's chart, and to the provider's argocd.application_namespaces."
+			add("The server cannot see some namespaces", Warning, Verdict{State: Unconfirmed, Reason: reason, Fix: fix})
 		}
 		if slices.ContainsFunc(j.cases, func(c *consumerCase) bool { return c.Change.ID == change.ID }) {
 			continue

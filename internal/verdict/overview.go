@@ -130,7 +130,7 @@ func (w *Watcher) checkServerRuns(ctx context.Context, survey *argocd.Survey) []
 		}
 		if time.Since(began) > graceTime/2 {
 			reason := fmt.Sprintf("%s does not answer", survey.Server)
-			v := Verdict{State: Unconfirmed, Reason: reason, Fix: "AwaitBriefly at its pods. If it was removed for good, delete that Lease."}
+			v := Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at its pods. If it was removed for good, delete that Lease."}
 			return []Outcome{{Level: Error, Verdict: v}}
 		}
 	}
@@ -171,7 +171,7 @@ func (v *Overview) addObject(change Change, cases []*consumerCase) {
 
 // addFinding takes an override for a note: here all values count as changed, also those that a later source is there to replace.
 func (v *Overview) addFinding(o Outcome) {
-	if o.State == Deployed {
+	if o.State == Deployed && o.Level == Silent {
 		return
 	}
 	finding := Finding{Cause: o.State, Note: o.Level < Error || o.State == Overridden, Application: o.App, Problem: o.Cause(), Fix: o.Fix}

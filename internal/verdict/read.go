@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
 )
 
 // read takes the servers' answers first, so that each Application is at least as new as what they say of it.
@@ -27,6 +29,7 @@ func (j *judging) read(ctx context.Context, open []*consumerCase) {
 		}
 	}
 	apps, err := j.readApplications(ctx, targets)
+	j.rollouts = &once.Map[kube.Target, *argocd.Rollout]{}
 	for _, c := range open {
 		// A reading that was cut short says less than the one before.
 		if ctx.Err() != nil && c.State != "" {
@@ -40,6 +43,9 @@ func (j *judging) read(ctx context.Context, open []*consumerCase) {
 		case c.App == nil || err != nil:
 		case apps[c.App.Key()] != nil:
 			j.update(c, apps[c.App.Key()])
+			if c.RolloutErr != nil {
+				j.readRollout(ctx, c)
+			}
 		case c.Change == nil:
 			c.readErr = errors.New("it has been deleted")
 		default:
@@ -83,4 +89,18 @@ func (j *judging) readApplications(ctx context.Context, targets map[string]kube.
 		}
 	}
 	return apps, nil
+}
+
+// readRollout finds out whether a RollingSync starts the Application's syncs.
+func (j *judging) readRollout(ctx context.Context, c *consumerCase) {
+	target, generated := c.App.RolloutTarget()
+	if !generated {
+		return
+	}
+	rollout, err := j.rollouts.Do(target, func() (*argocd.Rollout, error) { return argocd.ReadRollout(ctx, j.Client, target) })
+	c.RolloutErr = err
+	c.step = rollout.Step(c.App)
+	// Without the permission to read the ApplicationSet, its last sync tells.
+	last := cmp.Or(c.App.Status.OperationState, &argocd.OperationState{})
+	c.Rolling = rollout.Syncs(c.App) || c.step == 0 && last.Operation.InitiatedBy.Username == "applicationset-controller"
 }

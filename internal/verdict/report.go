@@ -63,7 +63,11 @@ func (j *judging) results() Results {
 func (c *consumerCase) level(all []*consumerCase) Level {
 	switch c.State {
 	case "", Deployed:
-		return Silent
+		// A value that another consumer deploys is no typo.
+		if c.Reason == "" || c.onlyHooks && slices.ContainsFunc(all, (*consumerCase).tookChange) {
+			return Silent
+		}
+		return Warning
 	case WaitsForPerson:
 		return Warning
 	case NoEffect:
@@ -88,6 +92,8 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 		return Error
 	}
 }
+
+func (c *consumerCase) tookChange() bool { return c.State == Deployed && !c.onlyHooks }
 
 // awaitsItsWrite reports whether the Application was judged by a spec that Terraform replaces after this change.
 func (c *consumerCase) awaitsItsWrite() bool {

@@ -2,14 +2,20 @@ package verdict
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 )
 
-var waitsForPerson = Verdict{State: WaitsForPerson, Reason: "it has no automated sync", Fix: "Sync it, to deploy the change.", Reached: Rendered}
+// awaitsPerson is for an Application that nothing is known to sync.
+func (f Facts) awaitsPerson() Verdict {
+	if f.RolloutErr != nil {
+		reason := "it cannot be told whether a RollingSync will sync it: " + f.RolloutErr.Error()
+		return Verdict{State: Unconfirmed, Reason: reason, retryPolicy: policyFor(argocd.IsOutage(reason))}
+	}
+	return Verdict{State: WaitsForPerson, Reason: "it has no automated sync", Fix: "Sync it, to deploy the change.", Reached: Rendered}
+}
 
 func (f Facts) syncedManually() bool { return !f.App.Automated() && !f.Rolling }
 
@@ -26,18 +32,20 @@ func (f Facts) outdated() bool {
 func (f Facts) sync() Verdict {
 	app := f.App
 	syncErr := app.SyncError()
-	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks()
+	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks() || f.Delivering
 	var v Verdict
 	switch {
 	case f.Goal == Rendered && (needsSync || app.Operation != nil):
 		v = Verdict{State: Deployed}
+	case app.SyncingOutdated(f.own()):
+		return f.behindEarlierSync()
 	case app.Operation != nil:
 		v = f.runningSync()
 	case needsSync:
 		v = f.awaitedSync(syncErr)
 	// A failed hook can leave every object Synced.
 	case syncErr != nil && f.Goal != Rendered:
-		v = f.failedSync(syncErr.Error())
+		v = f.failedSync("the sync failed: ", syncErr.Error())
 	default:
 		return f.health()
 	}
@@ -45,8 +53,15 @@ func (f Facts) sync() Verdict {
 	return v
 }
 
-func (f Facts) failedSync(message string) Verdict {
-	return Verdict{State: Failed, Reason: f.Change.hide(message), Fix: "Remove the cause, and publish a change or sync it again."}
+func (f Facts) failedSync(intro, message string) Verdict {
+	return Verdict{State: Failed, Reason: intro + f.quoteSyncFailure(message), Fix: "Remove the cause, and publish a change or sync it again."}
+}
+
+// behindEarlierSync has reached no stage, so that it is told even without a goal.
+func (f Facts) behindEarlierSync() Verdict {
+	v := Verdict{State: Unconfirmed, Reason: "an earlier sync is still running, and the change comes after it" + f.syncMessage(), retryPolicy: untilTimeout}
+	v.Fix = "A running hook and a person's sync are left to finish. Let it end, or terminate it."
+	return v
 }
 
 func (f Facts) runningSync() Verdict {
@@ -56,10 +71,10 @@ func (f Facts) runningSync() Verdict {
 		return Verdict{State: Blocked, Reason: "a sync window holds its sync", Fix: "The change arrives when the window opens."}
 	case strings.Contains(message, "waiting for pruning confirmation"):
 		return Verdict{State: Blocked, Reason: "its sync waits until somebody confirms the pruning of " + argocd.Abridge(f.toPrune()), Fix: "Confirm it."}
-	case running.RetryCount > 0 && !f.App.RetryingOldCommit(f.own()):
-		return f.failedSync("its sync has failed, and Argo CD is trying again: " + running.Message).within(untilTimeout)
+	case running.RetryCount > 0:
+		return f.failedSync("its sync has failed, and Argo CD is trying again: ", running.Message).within(untilTimeout)
 	default:
-		return Verdict{State: Unconfirmed, Reason: "its sync is still running" + f.syncMessage(), Fix: "AwaitBriefly at it in Argo CD.", retryPolicy: untilTimeout}
+		return Verdict{State: Unconfirmed, Reason: "its sync is still running" + f.syncMessage(), Fix: "Look at it in Argo CD.", retryPolicy: untilTimeout}
 	}
 }
 
@@ -68,18 +83,18 @@ func (f Facts) awaitedSync(syncErr error) Verdict {
 	window := f.Projects.ClosedWindow(f.App, f.Now)
 	switch {
 	case f.syncedManually() && !f.AwaitsManualSync && syncErr == nil:
-		return waitsForPerson
+		return f.awaitsPerson()
 	// A closed window leaves the error of an earlier sync in place.
 	case window != nil && !f.syncedManually() && (syncErr == nil || f.outdated()):
 		return Verdict{State: Blocked, Reason: "a sync window is closed: " + window.String(), Fix: "The change arrives when it opens, or with a sync by hand."}
 	case syncErr != nil:
-		return f.failedSync(syncErr.Error())
+		return f.failedSync("the sync failed: ", syncErr.Error())
 	case f.onlyPruningIsLeft():
 		return Verdict{State: Blocked, Reason: "Argo CD may not prune " + argocd.Abridge(f.toPrune()), Fix: "Delete it, or sync with pruning."}
 	case f.StoppedAt != "":
 		return Verdict{State: Blocked, Reason: "its RollingSync has stopped at " + f.StoppedAt, Fix: "Fix that step."}
 	}
-	v := Verdict{State: Unconfirmed, Reason: "its sync has not begun", Fix: "AwaitBriefly at it in Argo CD.", retryPolicy: untilTimeout}
+	v := Verdict{State: Unconfirmed, Reason: "its sync has not begun", Fix: "Look at it in Argo CD.", retryPolicy: untilTimeout}
 	switch {
 	case f.syncedManually():
 		v.Reason = "it has no automated sync, and nobody has synced it"
@@ -117,19 +132,4 @@ func (f Facts) onlyPruningIsLeft() bool {
 	skipped := !f.outdated() && f.App.LastSyncedSpec() &&
 		slices.ContainsFunc(last.SyncResult.Resources, func(r argocd.Resource) bool { return r.Status == "PruneSkipped" })
 	return skipped || f.App.Automated() && !f.App.Prunes()
-}
-
-// hookSyncHadNoEffect reports whether the last sync was ours, for hooks alone, and there were none or they may well lack the change.
-func (f Facts) hookSyncHadNoEffect() bool {
-	if last := f.App.Status.OperationState; last == nil || last.Operation.InitiatedBy.Username != argocd.PluginName {
-		return false
-	}
-	if f.Change == nil {
-		return !f.App.HasHooks()
-	}
-	changedKeys := slices.AppendSeq(slices.Clone(f.Change.RemovedKeys), maps.Keys(f.Change.Paths))
-	brings := func(r argocd.Reference) bool {
-		return slices.ContainsFunc(changedKeys, r.Reads) && (f.FilesRead || !r.FileFollows)
-	}
-	return len(changedKeys) > 0 && (!f.App.HasHooks() || !slices.ContainsFunc(f.own(), brings))
 }

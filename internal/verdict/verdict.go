@@ -4,7 +4,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,7 +58,15 @@ const (
 	untilTimeout
 )
 
-// Verdict is a state, with its reason and what to do about it.
+// policyFor gives an outage the whole wait, since the change arrives when that ends.
+func policyFor(outage bool) retryPolicy {
+	if outage {
+		return untilTimeout
+	}
+	return gracePeriod
+}
+
+// Verdict is a state, with its reason and what to do about it. Deployed has a reason only where there is something to warn of.
 type Verdict struct {
 	State       State
 	Reason, Fix string
@@ -70,6 +77,8 @@ type Verdict struct {
 	undelivered, needsOther bool
 	// expected is set for what the Application provides for, and so is no error.
 	expected bool
+	// onlyHooks is set if nothing but hooks can have taken the change.
+	onlyHooks bool
 }
 
 func (v Verdict) within(p retryPolicy) Verdict {
@@ -94,6 +103,14 @@ type Facts struct {
 	// Rolling is set if a RollingSync starts the Application's syncs. StoppedAt names an Application of an earlier step that has failed.
 	Rolling   bool
 	StoppedAt string
+	// RolloutErr is why it is not known whether a RollingSync starts them.
+	RolloutErr error
+	// SecretSpec is set if the Application descends from one that may render secrets.
+	SecretSpec bool
+	// HookUsesChange is set if a preview has shown that the change alters a hook.
+	HookUsesChange bool
+	// Delivering is set while the writer of the Application still has steps to take for it.
+	Delivering bool
 	// AwaitsManualSync waits for a person's sync too.
 	AwaitsManualSync bool
 	// Unhealthy names the objects that are to blame for the Application's health.
@@ -129,7 +146,7 @@ func Predict(f Facts) Verdict {
 	switch {
 	case decided:
 	case f.syncedManually() && f.Goal != Rendered && !f.updatedByTerraform():
-		v = waitsForPerson
+		v = f.awaitsPerson()
 	default:
 		v = Verdict{State: Deployed}
 	}
@@ -159,16 +176,18 @@ func (f Facts) delivery() (Verdict, bool) {
 	v = Verdict{State: Unconfirmed, retryPolicy: untilTimeout, undelivered: true}
 	switch {
 	case failure != "":
-		return Verdict{State: Failed, Reason: failure, Fix: "The server keeps trying.", retryPolicy: gracePeriod, undelivered: true}, true
+		return Verdict{State: Failed, Reason: failure, Fix: "The server keeps trying.", retryPolicy: policyFor(argocd.IsOutage(failure)), undelivered: true}, true
 	// Do not wait after a delete: it would delay the replacement's create.
 	case f.Change.Object == nil:
 		return Verdict{State: Deployed}, true
 	case f.Answer.Record.Held[protocol.RecordKey(f.Change.ID)] && slices.ContainsFunc(f.own(), onSidecarRoute):
 		v.Reason = "the change is held back, since it was written with refresh = false"
 		v.Fix = "Apply its helmbridge_refresh, or run helmbridge refresh."
+	case f.readsOtherKeys() && !waiting:
+		return Verdict{State: NoEffect, Reason: "it reads none of the keys that changed", Fix: "Check the key's name.", Reached: max(f.Goal, Synced)}, true
 	case waiting && f.App.Operation != nil:
-		v.Reason = "an earlier sync is still running, and the change comes after it" + f.syncMessage()
-		v.Fix = "Let that sync end, or terminate it."
+		v = f.behindEarlierSync()
+		v.undelivered = true
 	case waiting, f.showsOtherCommit():
 		v = f.unanswered()
 	default:
@@ -192,11 +211,11 @@ func (a Answer) checkServerAck(change *Change) (Verdict, bool) {
 	switch {
 	case a.Err != nil:
 		v.Reason = a.Err.Error()
-		v.retryPolicy = gracePeriod
+		v.retryPolicy = policyFor(argocd.IsOutage(v.Reason))
 	case a.Server.Problem != "":
 		v.State = Failed
 		v.Reason = fmt.Sprintf("%s cannot deliver: %s", a.Server, a.Server.Problem)
-		v.retryPolicy = gracePeriod
+		v.retryPolicy = policyFor(argocd.IsOutage(v.Reason))
 	case a.Server.Watches(change.ID) && !a.Record.HasSeen(change.ID, change.Object):
 		v.Reason = fmt.Sprintf("%s does not answer", a.Server)
 		v.Fix = "Check that its pods run, and that they are as new as this provider. It delivers the change when it is back."
@@ -228,13 +247,13 @@ func (f Facts) render() (Verdict, bool) {
 	case failure == nil:
 		return Verdict{}, false
 	}
-	v := Verdict{State: Failed, Reason: "it does not render: " + f.Change.hide(failure.Cause)}
+	v := Verdict{State: Failed, Reason: "it does not render: " + f.quoteRenderError(failure)}
 	v.Fix = "Fix the values or the Application; helmbridge render --app NAME repeats the render."
 	if strings.Contains(failure.Cause, "failed to get git client") {
 		v.Fix = "Check that each ConfigMap exists and is granted, and that Argo CD can reach the server and log in there."
 	}
-	if !failure.Lasting {
-		v.retryPolicy = gracePeriod
+	if failure.Outage || !failure.Lasting {
+		v.retryPolicy = policyFor(failure.Outage)
 	}
 	if other := f.missingOther(failure.Cause); other != "" {
 		v = Verdict{State: Unconfirmed, Reason: "it also needs " + other + ", which it cannot read yet", Fix: "Publish that too.", needsOther: true}
@@ -255,13 +274,6 @@ func (f Facts) missingOther(cause string) string {
 		if f.Change != nil && f.Change.New && r.ID != f.Change.ID && slices.ContainsFunc(said, func(text string) bool { return strings.Contains(cause, text) }) {
 			return r.ID.String()
 		}
-	}
-	return ""
-}
-
-func (f Facts) syncMessage() string {
-	if running := f.App.Status.OperationState; running != nil {
-		return ": " + f.Change.hide(cmp.Or(running.Message, running.Phase))
 	}
 	return ""
 }

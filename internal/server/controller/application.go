@@ -126,6 +126,7 @@ func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed 
 // dropUnread frees what the controller does not read, which is most of an Application.
 func dropUnread(app *argocd.Application) {
 	app.ManagedFields = nil
+	app.Status.History = nil
 	if app.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
 		app.Annotations[corev1.LastAppliedConfigAnnotation] = ""
 	}
@@ -134,7 +135,7 @@ func dropUnread(app *argocd.Application) {
 	}
 	current := argocd.Sources{Source: app.Spec.Source, Sources: app.Spec.Sources}
 	if app.ComparedToSpec() {
-		app.Status.Sync.ComparedTo = current
+		app.Status.Sync.ComparedTo.Sources = current
 	}
 	if last := app.Status.OperationState; last != nil && last.SyncResult != nil {
 		last.SyncResult.Resources = nil
