@@ -16,13 +16,18 @@ const loadFailure = "Failed to load target state: failed to generate manifest fo
 func TestARenderErrorLeadsWithItsCause(t *testing.T) {
 	plugin := parsed[Status](t, testenv.StatusBroken("ConfigMap a/b does not exist")).Conditions[0].Message
 	for message, want := range map[string]RenderError{
-		plugin: {"ConfigMap a/b does not exist", true},
-		strings.Replace(plugin, "desc = ", "desc = Manifest generation error (cached): ", 1): {"ConfigMap a/b does not exist", true},
+		plugin: {Cause: "ConfigMap a/b does not exist", Lasting: true, OfSources: true},
+		strings.Replace(plugin, "desc = ", "desc = Manifest generation error (cached): ", 1): {Cause: "ConfigMap a/b does not exist", Lasting: true, OfSources: true},
 		loadFailure + "Manifest generation error (cached): failed to execute helm template command: " +
-			"`helm template . --name-template a` failed exit status 1: Error: pin is wrong\n": {"pin is wrong", true},
-		loadFailure + "error fetching chart: `helm pull --destination /tmp/a` failed exit status 1: Error: connection refused": {"connection refused", false},
-		loadFailure + "open /tmp/a: no such file":                                          {"open /tmp/a: no such file", false},
-		loadFailure + `Object 'Kind' is missing in '{"stringData":{"password":"CANARY"}}'`: {"Object 'Kind' is missing in a rendered document", false},
+			"`helm template . --name-template a` failed exit status 1: Error: pin is wrong\n": {Cause: "pin is wrong", Lasting: true, OfSources: true},
+		loadFailure + "error fetching chart: `helm pull --destination /tmp/a` failed exit status 1: Error: connection refused": {
+			Cause: "connection refused", OfSources: true, Outage: true,
+		},
+		loadFailure + "open /tmp/a: no such file": {Cause: "open /tmp/a: no such file", OfSources: true},
+		loadFailure + `Object 'Kind' is missing in '{"stringData":{"password":"CANARY"}}'`: {
+			Cause: "Object 'Kind' is missing in a rendered document", OfSources: true,
+		},
+		"Failed to compare desired state to live state: denied": {Cause: "Failed to compare desired state to live state: denied"},
 	} {
 		if got := failingWith(message).RenderError(); *got != want {
 			t.Errorf("%s\ngives %+v, want %+v", message, *got, want)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	_ "time/tzdata" // Argo CD knows every zone, so a runner without a database of zones must too.
 
 	// The image has no time zones of its own.
 	_ "time/tzdata"

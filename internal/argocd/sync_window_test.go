@@ -19,6 +19,8 @@ func TestClosedWindow(t *testing.T) {
 		"{kind: allow, " + tonight + ", namespaces: [web]}":                                               true,
 		"{kind: allow, " + tonight + ", namespaces: [web]}, {kind: allow, " + now + ", clusters: [prod]}": false,
 		"{kind: allow, " + now + ", namespaces: [web]}, {kind: deny, " + now + ", clusters: [prod]}":      true,
+		"{kind: deny, " + tonight + ", timeZone: Mars/Base, namespaces: [web]}":                           false,
+		"{kind: allow, " + now + ", timeZone: Mars/Base, namespaces: [web]}":                              false,
 		"{kind: deny, schedule: never, duration: 1h, namespaces: [web]}":                                  true,
 	} {
 		projects := AppProjectList{*parsed[AppProject](t, "{metadata: {name: default}, spec: {syncWindows: ["+windows+"]}}")}

@@ -32,9 +32,11 @@ func (f Facts) outdated() bool {
 func (f Facts) sync() Verdict {
 	app := f.App
 	syncErr := app.SyncError()
-	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks() || f.Delivering
+	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks()
 	var v Verdict
 	switch {
+	case f.Delivering && app.Operation == nil:
+		return f.unanswered()
 	case f.Goal == Rendered && (needsSync || app.Operation != nil):
 		v = Verdict{State: Deployed}
 	case app.SyncingOutdated(f.own()):
