@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"regexp"
+	"text/template"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
@@ -26,14 +27,13 @@ func (u unknown) Error() string { return string(u) }
 
 type evaluation struct {
 	Input
-	*language
-	// strict fails on a missing key, whatever the set's options are.
-	strict *language
+	// parsed holds the Go templates by their text.
+	parsed map[string]*template.Template
 }
 
 // Evaluate runs the generators and the template.
 func Evaluate(in Input) Result {
-	e := &evaluation{in, newLanguage(in.Spec.GoTemplate, in.Spec.GoTemplateOptions...), newLanguage(in.Spec.GoTemplate, "missingkey=error")}
+	e := &evaluation{in, map[string]*template.Template{}}
 	result := Result{Unknown: map[int]string{}}
 	for i, g := range in.Spec.Generators {
 		if entries, err := e.entries(i, g); err != nil {
@@ -51,11 +51,11 @@ func (e *evaluation) entries(index int, g Generator) ([]Entry, error) {
 	if err != nil {
 		rows = []row{{err: err}}
 	}
-	template := withDefaults(decodeTree(g.template()), decodeTree(e.Spec.Template))
+	unexpanded := withDefaults(decodeTree(g.template()), decodeTree(e.Spec.Template))
 	entries := make([]Entry, len(rows))
 	for i, r := range rows {
 		if r.err == nil {
-			entries[i], r.err = e.application(template, r.params)
+			entries[i], r.err = e.application(unexpanded, r.params)
 		}
 		if part, isUnknown := errors.AsType[unknown](r.err); isUnknown {
 			return nil, part
@@ -101,8 +101,8 @@ func withDefaults(own, defaults values.Tree) values.Tree {
 	return own
 }
 
-func (e *evaluation) application(template values.Tree, params parameters) (Entry, error) {
-	expanded, err := e.expandAll(template, params)
+func (e *evaluation) application(unexpanded values.Tree, params parameters) (Entry, error) {
+	expanded, err := e.expandAll(unexpanded, params)
 	app, _ := expanded.(values.Tree)
 	if err == nil && e.Spec.TemplatePatch != "" {
 		app, err = e.patched(app, params)

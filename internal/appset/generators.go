@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -189,18 +190,14 @@ func (e *evaluation) matrixRows(pair []Generator) ([]row, error) {
 
 // innerRows runs the second generator of a matrix, whose texts are templates over the parameters of the first.
 func (e *evaluation) innerRows(written Generator, params parameters) ([]row, error) {
-	var tree values.Tree
-	_ = json.Unmarshal(written.written, &tree)
-	delete(tree, "selector")
-	language := e.language
-	if written.Git != nil {
-		language = e.strict
+	// Versions of Argo CD differ in which generator's parameters those values see.
+	if written.Git != nil && tag.MatchString(fmt.Sprint(written.Git.Values)) {
+		return nil, unknown("templates in the values of the second generator of a matrix")
 	}
-	expanded, err := language.expandAll(tree, params)
-	if err != nil && written.Git != nil {
-		// Versions of Argo CD differ in whether values may name the generator's own parameters there.
-		return nil, unknown("a second generator of a matrix that names what the first lacks")
-	} else if err != nil {
+	tree := decodeTree(written.written)
+	delete(tree, "selector")
+	expanded, err := e.expandAll(tree, params)
+	if err != nil {
 		return nil, err
 	}
 	var g Generator

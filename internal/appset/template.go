@@ -18,17 +18,6 @@ import (
 // parameters are what a generator gives to the template for one Application. Without goTemplate they are flat, and all text.
 type parameters = map[string]any
 
-// language expands the texts of one ApplicationSet.
-type language struct {
-	goTemplate bool
-	options    []string
-	parsed     map[string]*template.Template
-}
-
-func newLanguage(goTemplate bool, options ...string) *language {
-	return &language{goTemplate: goTemplate, options: options, parsed: map[string]*template.Template{}}
-}
-
 // functions are Argo CD's, but for slugify and those that read the clock, chance, the environment or the network.
 func functions() template.FuncMap {
 	all := sprig.HermeticTxtFuncMap()
@@ -60,11 +49,11 @@ func normalize(name string) string {
 // failedAction finds the part of an execution's error that comes from the template. What a function adds to it may quote a value.
 var failedAction = regexp.MustCompile(`(?s)executing "[^"]*" (at <.*?>)(: map has no entry for key "\w+"$)?`)
 
-func (l *language) expand(text string, params parameters) (string, error) {
+func (e *evaluation) expand(text string, params parameters) (string, error) {
 	if !strings.Contains(text, "{{") || len(params) == 0 {
 		return text, nil
 	}
-	if !l.goTemplate {
+	if !e.Spec.GoTemplate {
 		return tag.ReplaceAllStringFunc(text, func(written string) string {
 			if value, found := params[strings.TrimSpace(written[2:len(written)-2])].(string); found {
 				return value
@@ -72,7 +61,7 @@ func (l *language) expand(text string, params parameters) (string, error) {
 			return written
 		}), nil
 	}
-	parsed, err := l.parse(text)
+	parsed, err := e.parse(text)
 	if err != nil {
 		return "", err
 	}
@@ -86,18 +75,18 @@ func (l *language) expand(text string, params parameters) (string, error) {
 
 var undefinedFunction = regexp.MustCompile(`function ("\w+") not defined`)
 
-func (l *language) parse(text string) (*template.Template, error) {
-	if parsed := l.parsed[text]; parsed != nil {
+func (e *evaluation) parse(text string) (*template.Template, error) {
+	if parsed := e.parsed[text]; parsed != nil {
 		return parsed, nil
 	}
 	// Option panics on one that it does not know.
 	known := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
-	if slices.ContainsFunc(l.options, func(option string) bool { return !slices.Contains(known, option) }) {
+	if slices.ContainsFunc(e.Spec.GoTemplateOptions, func(option string) bool { return !slices.Contains(known, option) }) {
 		return nil, unknown("an option in goTemplateOptions")
 	}
-	parsed, err := template.New("").Funcs(functions()).Option(l.options...).Parse(text)
+	parsed, err := template.New("").Funcs(functions()).Option(e.Spec.GoTemplateOptions...).Parse(text)
 	if err == nil {
-		l.parsed[text] = parsed
+		e.parsed[text] = parsed
 		return parsed, nil
 	}
 	if function := undefinedFunction.FindStringSubmatch(err.Error()); function != nil {
@@ -107,14 +96,14 @@ func (l *language) parse(text string) (*template.Template, error) {
 }
 
 // expandAll copies a tree with each key and each text expanded. As Argo CD does, it drops the keys that are null.
-func (l *language) expandAll(v any, params parameters) (_ any, err error) {
+func (e *evaluation) expandAll(v any, params parameters) (_ any, err error) {
 	switch v := v.(type) {
 	case string:
-		return l.expand(v, params)
+		return e.expand(v, params)
 	case []any:
 		list := make([]any, len(v))
 		for i, item := range v {
-			if list[i], err = l.expandAll(item, params); err != nil {
+			if list[i], err = e.expandAll(item, params); err != nil {
 				return nil, err
 			}
 		}
@@ -125,8 +114,8 @@ func (l *language) expandAll(v any, params parameters) (_ any, err error) {
 			if v[written] == nil {
 				continue
 			}
-			key, keyErr := l.expand(written, params)
-			if tree[key], err = l.expandAll(v[written], params); keyErr != nil || err != nil {
+			key, keyErr := e.expand(written, params)
+			if tree[key], err = e.expandAll(v[written], params); keyErr != nil || err != nil {
 				return nil, errors.Join(keyErr, err)
 			}
 		}

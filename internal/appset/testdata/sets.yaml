@@ -1,6 +1,6 @@
 # ApplicationSets with the files that they read. The test of this package checks what each case expects,
 # and the test on a real Argo CD gives the same cases to its controller, and compares the whole Applications.
-# REPO is the repository of the files, CASE the case's name, and SPEC the fields that each Application needs.
+# REPO is the repository of the files, CHARTS another, CASE the case's name, and SPEC the fields that each Application needs.
 - name: go-template
   files:
     a.yaml: "name: a\ndatabase: {host: db-a, port: 5432}\nlarge: 12345678\ncountry: NO\nlist: [x, z]\nnothing: null\n"
@@ -17,7 +17,7 @@
       spec:
         SPEC
         source:
-          repoURL: https://example.invalid
+          repoURL: CHARTS
           path: '{{ normalize .path.filename }}'
           helm:
             values: '{{ omit . "path" | toYaml }}'
@@ -36,7 +36,7 @@
           fields: '{{large}} {{list.0.k}} {{nothing}} {{empty}} {{absent}} {{ .name }} {{}} {{values.url}}'
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: '{{database.host}}'}
+        source: {repoURL: CHARTS, path: '{{database.host}}'}
   names: [a]
 - name: template-patch
   files: {a.yaml: "{name: a, extra: true, replicas: 2}", b.yaml: "{name: b, extra: false}"}
@@ -48,7 +48,7 @@
       metadata: {name: 'CASE-{{ .name }}', labels: {kept: a, dropped: b}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart, helm: {valueFiles: [a.yaml], valuesObject: {kept: 1, replicas: 1}}}
+        source: {repoURL: CHARTS, path: chart, helm: {valueFiles: [a.yaml], valuesObject: {kept: 1, replicas: 1}}}
     templatePatch: |
       {{- if .extra }}
       metadata: {name: 'CASE-{{ .name }}-extra', labels: {dropped: null, added: c}}
@@ -72,7 +72,7 @@
       metadata: {name: 'CASE-{{ .values.id }}', annotations: {all: '{{ toJson . }}'}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart}
+        source: {repoURL: CHARTS, path: chart}
   names: [a, unnamed, l1, l2]
 - name: plain-prefix
   files: {a.yaml: "\uFEFFname: a\r\npath: own\r\n", b.yaml: "name: b", c.yaml: "name: c"}
@@ -82,7 +82,7 @@
       metadata: {name: 'CASE-{{name}}', annotations: {path: '{{path}} {{file.path}} {{file.path[0]}} {{file.path.filename}}'}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart}
+        source: {repoURL: CHARTS, path: chart}
   names: [a, c]
 - name: selector-and-own-template
   files: {a.yaml: "{name: a, tier: {paid: true}, url: 'https://a'}", b.yaml: "{name: b, tier: {paid: false}}", c.yaml: "{name: c, tier: {paid: true}, paused: 1}"}
@@ -104,7 +104,7 @@
       metadata: {name: 'CASE-{{ .name }}', labels: {set: set, both: set}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart, helm: {releaseName: r, valueFiles: [set.yaml], valuesObject: {set: 1}}}
+        source: {repoURL: CHARTS, path: chart, helm: {releaseName: r, valueFiles: [set.yaml], valuesObject: {set: 1}}}
   names: [a, fixed]
 - name: matrix-list-first
   files: {dev-a.yaml: "{name: a, stage: ignored, limits: {cpu: 1, memory: 2}}", prod-a.yaml: "{name: a}", prod-b.yaml: "{name: b}"}
@@ -114,12 +114,12 @@
       - matrix:
           generators:
             - list: {elements: [{stage: dev, limits: {cpu: 9}}, {stage: prod}]}
-            - git: {repoURL: REPO, revision: HEAD, files: [{path: '{{ .stage }}-*.yaml'}], values: {zone: '{{ .stage }}-zone'}}
+            - git: {repoURL: REPO, revision: HEAD, files: [{path: '{{ .stage }}-*.yaml'}], values: {zone: fixed}}
     template:
       metadata: {name: 'CASE-{{ .stage }}-{{ .name }}', annotations: {all: '{{ toJson . }}'}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart}
+        source: {repoURL: CHARTS, path: chart}
   names: [dev-a, prod-a, prod-b]
 - name: matrix-files-first
   files: {all.yaml: "{region: eu, tenants: [{name: a}, {name: b, size: 2}]}"}
@@ -134,7 +134,7 @@
       metadata: {name: 'CASE-{{ .region }}-{{ .name }}', annotations: {size: '{{ .size }}'}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart}
+        source: {repoURL: CHARTS, path: chart}
   names: [eu-a, eu-b]
 - name: plain-matrix
   files: {a.yaml: "{name: a}"}
@@ -148,7 +148,7 @@
       metadata: {name: 'CASE-{{part}}', annotations: {port: '{{values.port}}'}}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: chart}
+        source: {repoURL: CHARTS, path: chart}
   names: [a-web, a-db]
 - name: no-file-matches
   files: {a.json: '{"name": "a"}'}
@@ -160,7 +160,7 @@
       metadata: {name: 'CASE-{{ .name }}'}
       spec:
         SPEC
-        source: {repoURL: https://example.invalid, path: '{{ if hasKey . "refuse" }}{{ fail .refuse }}{{ end }}chart'}
+        source: {repoURL: CHARTS, path: '{{ if hasKey . "refuse" }}{{ fail .refuse }}{{ end }}chart'}
 - {name: missing-key, files: {a.yaml: "name: a", b.yaml: "other: CANARY"}, spec: *simple, fault: 'the key b.yaml: the template fails at <.name>: map has no entry for key "name"'}
 - {name: failing-function, files: {a.yaml: "{name: a, refuse: CANARY}"}, spec: *simple, fault: 'the key a.yaml: the template fails at <fail .refuse>'}
 - {name: not-a-map, files: {a.yaml: "CANARY"}, spec: *simple, fault: 'the key a.yaml: it is not a map'}
@@ -201,3 +201,9 @@
     template: {metadata: {name: 'CASE-{{name}}'}}
     templatePatch: 'metadata: {$patch: replace}'
   unknown: a directive
+- name: values-of-the-second
+  files: {a.yaml: "{stage: a}"}
+  spec: |
+    generators: [{matrix: {generators: [{list: {elements: [{stage: b}]}}, {git: {repoURL: REPO, revision: HEAD, files: [{path: '*'}], values: {a: '{{stage}}'}}}]}}]
+    template: {metadata: {name: 'CASE-{{values.a}}'}}
+  unknown: the values of the second generator
