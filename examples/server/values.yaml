@@ -1,4 +1,4 @@
-# Install this chart in Argo CD's namespace. The values namespace must exist.
+# Install this chart in Argo CD's namespace.
 
 # By default ghcr.io/helmbridge/helmbridge, at the chart's appVersion. examples/sidecar/Dockerfile says how to build it.
 image: ""
@@ -8,8 +8,12 @@ replicas: 2
 priorityClassName: ""
 
 valuesNamespace: helm-values
+# Make that namespace if it is missing. Uninstalling never deletes it.
+createValuesNamespace: false
 # Further namespaces that hold Applications. A glob makes a ClusterRole necessary.
 applicationNamespaces: []
+# Add a ClusterRole if application.namespaces in argocd-cmd-params-cm lists others, when Helm installs or upgrades.
+followArgoCDNamespaces: true
 
 # The projects whose ConfigMaps are served; "*" is all. The author of any
 # Application may be able to read all that is served.
@@ -21,17 +25,27 @@ settle: 1s
 history: 20
 
 sidecar:
-  # Deliver to the sidecar's Applications. The server then uses Argo CD's Redis, at the address in argocd-cmd-params-cm.
+  # Deliver to the sidecar's Applications. The server then uses Argo CD's Redis, as argocd-cmd-params-cm describes it.
   enabled: false
-  # The Secret whose key auth is Redis's password, or "" if Redis has none.
+  # The Secret with Redis's login, if there is one.
   redisSecret: argocd-redis
+  # Its key for the password. By default the first of redis-password, auth and admin.password that it has.
+  redisSecretKey: ""
+  redisUsernameKey: redis-username
+  # Argo CD's ARGOCD_REDIS_KEY_PREFIX, where argocd-cmd-params-cm does not set it.
+  redisKeyPrefix: ""
   # The app.kubernetes.io/name of Redis's pods, to which a NetworkPolicy admits the server.
   redisPods: [argocd-redis, argocd-redis-ha-haproxy]
+  # auto admits it where Helm finds that another policy isolates those pods. Argo CD and
+  # helm template cannot look: with them, set always if there is such a policy.
+  redisNetworkPolicy: auto
 
 # Further flags, such as --redis-use-tls, and the files that they name.
 extraArgs: []
 extraVolumes: []
 extraVolumeMounts: []
+# Further objects, which are installed as they are.
+extraObjects: []
 
 login:
   # Left empty, Helm makes a random password once. Argo CD would make a new one

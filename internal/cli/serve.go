@@ -65,15 +65,17 @@ func (p program) serveCommand() *cobra.Command {
 	valuesNamespace := cmp.Or(os.Getenv(sidecar.EnvNamespace), source.DefaultNamespace)
 	f.StringVar(&config.ValuesNamespace, "values-namespace", valuesNamespace, "`namespace` of the published objects")
 	f.StringVar(&config.ArgoCDNamespace, "argocd-namespace", argocd.DefaultNamespace, "Argo CD's `namespace`")
-	f.StringArrayVar(&config.ApplicationNamespaces, "application-namespaces", nil, "further `namespaces` of Applications, or globs, separated by commas")
+	f.StringArrayVar(&config.ApplicationNamespaces, "application-namespaces", nil, "`namespaces` or globs beside those in argocd-cmd-params-cm, separated by commas")
 	f.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
 	return cmd
 }
 
 // registerRedis names the flags as Argo CD does, but takes the passwords from files.
 func registerRedis(f *pflag.FlagSet, r *server.Redis) {
-	f.StringVar(&r.Address, "redis", "", "`address` of Argo CD's Redis; without it, no change is delivered to the sidecar's Applications")
-	f.IntVar(&r.Database, "redisdb", 0, "Redis's `database`")
+	f.StringVar(&r.Address, "redis", "", "`address` of Argo CD's Redis, or auto for that in argocd-cmd-params-cm; the sidecar's Applications need it")
+	f.StringVar(&r.Database, "redisdb", "", "Redis's `database` (default: as in argocd-cmd-params-cm)")
+	f.StringVar(&r.KeyPrefix, "redis-key-prefix", "", "`prefix` of Argo CD's keys in Redis (default: as in argocd-cmd-params-cm)")
+	f.StringVar(&r.SecretDir, "redis-secret-dir", "", "`folder` where Argo CD's Secret for Redis is mounted, with the logins that no flag gives")
 	f.StringVar(&r.Username, "redis-username", "", "Redis's `user`")
 	f.StringVar(&r.PasswordFile, "redis-password-file", "", "`file` with Redis's password")
 	f.BoolVar(&r.UseTLS, "redis-use-tls", false, "speak TLS to Redis")
@@ -82,7 +84,7 @@ func registerRedis(f *pflag.FlagSet, r *server.Redis) {
 	f.StringVar(&r.ClientCert, "redis-client-certificate", "", "`file` with a client certificate for Redis")
 	f.StringVar(&r.ClientKey, "redis-client-key", "", "`file` with the key of that certificate")
 	f.StringSliceVar(&r.Sentinels, "sentinel", nil, "`addresses` of Redis Sentinels, in place of --redis")
-	f.StringVar(&r.SentinelMaster, "sentinelmaster", "master", "the Sentinels' `name` for the master")
+	f.StringVar(&r.SentinelMaster, "sentinelmaster", "", "the Sentinels' `name` for the master (default: as in argocd-cmd-params-cm, or master)")
 	f.StringVar(&r.SentinelUsername, "sentinel-username", "", "the Sentinels' `user`")
 	f.StringVar(&r.SentinelPasswordFile, "sentinel-password-file", "", "`file` with the Sentinels' password")
 }

@@ -23,7 +23,7 @@ func TestArgoCDRedis(t *testing.T) {
 	testenv.WriteFiles(t, dir, map[string]string{
 		"tls.crt": string(certificate), "tls.key": string(key), "auth": "first\n", "user": "second\n", "sentinel": "third\n",
 		"redis.conf": fmt.Sprintf("bind 127.0.0.1\nport %d\ntls-port %d\ndir %s\ntls-cert-file tls.crt\ntls-key-file tls.key\ntls-auth-clients no\n"+
-			"requirepass first\nuser helmbridge on >second ~mfst|* +scan +del +select\n", plain, secure, dir),
+			"requirepass first\nuser helmbridge on >second ~mfst|* ~helmbridge|* +scan +del +get +set +select\n", plain, secure, dir),
 		"sentinel.conf": fmt.Sprintf("bind 127.0.0.1\nport %d\ndir %s\nrequirepass third\n"+
 			"sentinel monitor argocd 127.0.0.1 %d 1\nsentinel auth-pass argocd first\n", sentinel, dir, plain),
 	})

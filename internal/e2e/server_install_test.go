@@ -22,7 +22,7 @@ import (
 )
 
 func templateServerChart(values string) (string, error) {
-	helm := exec.Command("helm", "template", "helmbridge", filepath.Join(examplesDir, "server"), "--namespace", "argocd", "--values", "-")
+	helm := exec.Command("helm", "template", "helmbridge", filepath.Join(examplesDir, "server"), "--namespace", "argocd", "--values", "-", "--kube-version", "1.30.0")
 	helm.Stdin = strings.NewReader(values)
 	output, err := helm.CombinedOutput()
 	return string(output), err
@@ -65,7 +65,7 @@ func TestServerChart(t *testing.T) {
 	testenv.Contains(t, shippedExample(t, "server/Chart.yaml"), "appVersion: "+strings.TrimPrefix(container.Image, "ghcr.io/helmbridge/helmbridge:"))
 
 	other := testenv.Must(templateServerChart(`{applicationNamespaces: ["team-*"], tlsSecret: tls, login: {existingSecret: mine},
-		sidecar: {enabled: true}, priorityClassName: high, networkPolicy: {repoServerPods: [gitops-repo-server]}}`))(t)
+		sidecar: {enabled: true, redisNetworkPolicy: always}, priorityClassName: high, networkPolicy: {repoServerPods: [gitops-repo-server]}}`))(t)
 	objectOfKind[rbacv1.ClusterRoleBinding](t, other)
 	testenv.Contains(t, other, "--url=https://helmbridge.argocd.svc", "port: 443", "scheme: HTTPS", `secretName: "mine"`,
 		"--watch-secrets=true", `name: "helmbridge-redis"`, `priorityClassName: "high"`, "gitops-repo-server")
@@ -146,6 +146,7 @@ func TestServerRefusesWrongSettings(t *testing.T) {
 		{args: "--url http://user:" + password + "@a", cause: "with no login", exit: 2},
 		{args: "--tls-cert c", cause: "go together", exit: 2},
 		{args: "--redis-client-key k", cause: "go together", exit: 2},
+		{args: "--redisdb one", cause: "--redisdb must be a database's number", exit: 2},
 		{args: "--settle 1h", cause: "--settle must be between 0s and 30s", exit: 2},
 		{args: "--application-namespaces team-[", cause: "not a valid pattern", exit: 2},
 		{env: "HELMBRIDGE_WATCH_SECRETS=maybe", cause: "HELMBRIDGE_WATCH_SECRETS is not a valid bool", exit: 2},

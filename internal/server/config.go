@@ -28,7 +28,7 @@ type Config struct {
 	ValuesNamespace, ArgoCDNamespace string
 	// ApplicationNamespaces are names or globs, beside ArgoCDNamespace.
 	ApplicationNamespaces []string
-	// UnwatchedNamespaces are further ones of Argo CD, which this account may not watch.
+	// UnwatchedNamespaces are the entries of Argo CD's own list that this server cannot watch.
 	UnwatchedNamespaces []string
 
 	Cluster *kube.Client
@@ -65,6 +65,8 @@ func (c Config) Check() error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case (c.Redis.ClientCert == "") != (c.Redis.ClientKey == ""):
 		return errors.New("--redis-client-certificate and --redis-client-key go together")
+	case strings.Trim(c.Redis.Database, "0123456789") != "":
+		return errors.New("--redisdb must be a database's number")
 	case c.History < 2 || c.History > 1000:
 		return errors.New("--history must be between 2 and 1000, since Argo CD may ask for a commit that has just been replaced")
 	case c.Settle < 0 || c.Settle > controller.MaxSettle:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/server/gitrepo"
 )
@@ -43,9 +44,8 @@ func Run(ctx context.Context, config Config) error {
 	s := &server{Config: config, metrics: newMetrics()}
 	s.metrics.gauge("helmbridge_repositories", "ConfigMaps that are served.", s.store.Len)
 	s.metrics.gauge("helmbridge_keys_left_out", "Keys of served ConfigMaps that Git cannot hold as files.", s.store.KeysLeftOut)
-	if s.redis, err = config.Redis.client(); err != nil {
-		return err
-	}
+	// go-redis would log plain text between our JSON. Its errors reach the log through the controller.
+	logging.Disable()
 	listener, err := net.Listen("tcp", config.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
@@ -55,7 +55,7 @@ func Run(ctx context.Context, config Config) error {
 	defer cancel()
 	var running sync.WaitGroup
 	running.Go(func() { s.watchRepositories(ctx) })
-	running.Go(func() { s.standForElection(ctx, typed) })
+	running.Go(func() { s.followArgoCD(ctx, typed) })
 
 	web := newHTTPServer(s.Config, s.ready.Load, s.open, s.metrics)
 	failed := make(chan error, 1)

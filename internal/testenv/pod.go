@@ -2,7 +2,7 @@ package testenv
 
 import (
 	"context"
-	"maps"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,17 +13,10 @@ import (
 )
 
 // podArguments does a kubelet's part for the first container of a pod: it mounts its Secrets below dir,
-// and returns its arguments with those paths, and with its variables filled in from ConfigMaps.
+// and returns its arguments with those paths.
 func (c *Cluster) podArguments(ctx context.Context, namespace string, pod corev1.PodSpec, dir string) ([]string, error) {
 	container := pod.Containers[0]
-	variables, err := c.podVariables(ctx, namespace, container)
-	if err != nil {
-		return nil, err
-	}
 	var replacements []string
-	for name, value := range variables {
-		replacements = append(replacements, "$("+name+")", value)
-	}
 	for _, mount := range container.VolumeMounts {
 		replacements = append(replacements, mount.MountPath, filepath.Join(dir, mount.Name))
 	}
@@ -39,31 +32,12 @@ func (c *Cluster) podArguments(ctx context.Context, namespace string, pod corev1
 	return args, nil
 }
 
-func (c *Cluster) podVariables(ctx context.Context, namespace string, container corev1.Container) (map[string]string, error) {
-	configMaps := c.Client.CoreV1().ConfigMaps(namespace)
-	variables := map[string]string{}
-	for _, from := range container.EnvFrom {
-		all, err := configMaps.Get(ctx, from.ConfigMapRef.Name, metav1.GetOptions{})
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(variables, all.Data)
-	}
-	for _, variable := range container.Env {
-		optional := variable.ValueFrom.ConfigMapKeyRef
-		all, err := configMaps.Get(ctx, optional.Name, metav1.GetOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
-			return nil, err
-		}
-		if value, found := all.Data[optional.Key]; found {
-			variables[variable.Name] = value
-		}
-	}
-	return variables, nil
-}
-
 func (c *Cluster) mountSecret(ctx context.Context, namespace string, volume corev1.Volume, dir string) error {
 	secret, err := c.Client.CoreV1().Secrets(namespace).Get(ctx, volume.Secret.SecretName, metav1.GetOptions{})
+	optional := volume.Secret.Optional != nil && *volume.Secret.Optional
+	if optional && apierrors.IsNotFound(err) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -71,7 +45,14 @@ func (c *Cluster) mountSecret(ctx context.Context, namespace string, volume core
 		return err
 	}
 	for _, item := range volume.Secret.Items {
-		if err := os.WriteFile(filepath.Join(dir, item.Path), secret.Data[item.Key], 0o600); err != nil {
+		content, found := secret.Data[item.Key]
+		switch {
+		case found:
+			err = os.WriteFile(filepath.Join(dir, item.Path), content, 0o600)
+		case !optional:
+			err = fmt.Errorf("the Secret %s has no key %s, so the pod would not start", secret.Name, item.Key)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@
 {{/* A Role in .namespace with its binding, or a ClusterRole if there is no namespace. */}}
 {{- define "helmbridge.role" }}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
-{{- $name := printf "%s-server" .release.Name }}
+{{- $name := .name | default (printf "%s-server" .release.Name) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}

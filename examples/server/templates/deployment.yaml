@@ -49,25 +49,15 @@ spec:
             - --tls-key=/etc/helmbridge/tls/tls.key
             {{- end }}
             {{- if .Values.sidecar.enabled }}
-            - --redis=$(REDIS_SERVER)
-            - --redisdb=$(REDISDB)
-            {{- if .Values.sidecar.redisSecret }}
-            - --redis-password-file=/etc/helmbridge/redis/auth
+            - --redis=auto
+            - --redis-secret-dir=/etc/helmbridge/redis
+            {{- with .Values.sidecar.redisKeyPrefix }}
+            - {{ printf "--redis-key-prefix=%s" . | replace "$" "$$" | quote }}
             {{- end }}
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- if .Values.sidecar.enabled }}
-          # Where Argo CD's settings lack a key, the value from envFrom stays.
-          envFrom:
-            - configMapRef: {name: {{ printf "%s-redis-defaults" .Release.Name | quote }}}
-          env:
-            - name: REDIS_SERVER
-              valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: redis.server, optional: true}}
-            - name: REDISDB
-              valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: redis.db, optional: true}}
-          {{- end }}
           # A pod that stops gets requests until each node has taken it out of the Service.
           lifecycle:
             preStop: {sleep: {seconds: 5}}
@@ -110,7 +100,19 @@ spec:
         - name: redis
           secret:
             secretName: {{ quote .Values.sidecar.redisSecret }}
-            items: [{key: auth, path: auth}]
+            # A missing Secret or key must not keep the pod from serving Git.
+            optional: true
+            items:
+              {{- with .Values.sidecar.redisSecretKey }}
+              - {key: {{ quote . }}, path: redis-password}
+              {{- else }}
+              - {key: redis-password, path: redis-password}
+              - {key: auth, path: auth}
+              - {key: admin.password, path: admin.password}
+              {{- end }}
+              - {key: {{ .Values.sidecar.redisUsernameKey | default "redis-username" | quote }}, path: redis-username}
+              - {key: redis-sentinel-username, path: redis-sentinel-username}
+              - {key: redis-sentinel-password, path: redis-sentinel-password}
         {{- end }}
         {{- range .Values.extraVolumes }}
         - {{ toJson . }}

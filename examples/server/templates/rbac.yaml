@@ -19,6 +19,7 @@
 {{- define "helmbridge.argocdRules" }}
 {{- include "helmbridge.applicationRules" . }}
 - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [list]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cmd-params-cm], verbs: [get]}
 {{- end }}
 
 {{- if has .Values.valuesNamespace (append .Values.applicationNamespaces .Release.Namespace) }}
@@ -35,5 +36,17 @@ metadata: {name: {{ quote .Release.Name }}, namespace: {{ quote .Release.Namespa
 {{- else }}
 {{- range without (uniq .Values.applicationNamespaces) .Release.Namespace }}
 {{- include "helmbridge.role" (dict "release" $.Release "namespace" . "rules" $rules) }}
+{{- end }}
+{{- end }}
+
+{{- /* Argo CD's own list may name namespaces that do not exist yet, so Roles cannot cover it. */}}
+{{- if .Values.followArgoCDNamespaces }}
+{{- $settings := lookup "v1" "ConfigMap" .Release.Namespace "argocd-cmd-params-cm" | dig "data" "application.namespaces" "" }}
+{{- $further := without (nospace $settings | splitList ",") "" .Release.Namespace }}
+{{- range .Values.applicationNamespaces }}
+{{- $further = without $further . }}
+{{- end }}
+{{- if $further }}
+{{- include "helmbridge.role" (dict "release" .Release "name" (printf "%s-server-%s" .Release.Name .Release.Namespace) "rules" $rules) }}
 {{- end }}
 {{- end }}

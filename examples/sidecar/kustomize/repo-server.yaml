@@ -10,7 +10,7 @@ spec:
         # Named first so that it stays the pod's default container.
         - name: argocd-repo-server
         - name: helmbridge
-          image: ghcr.io/helmbridge/helmbridge:latest
+          image: ghcr.io/helmbridge/helmbridge:0.3.0
           command: [/var/run/argocd/argocd-cmp-server]
           env:
             - {name: HELMBRIDGE_NAMESPACE, value: helm-values}
@@ -20,9 +20,9 @@ spec:
             # Enough for 20 renders of small charts at once, which is Argo CD's default, or for 4 of a very large one.
             # controller.status.processors in argocd-cmd-params-cm sets that number.
             requests: {cpu: 50m, memory: 512Mi}
+          # There is no runAsUser: the image names the repo-server's user, and OpenShift assigns one to the whole pod.
           securityContext:
             runAsNonRoot: true
-            runAsUser: 999
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
