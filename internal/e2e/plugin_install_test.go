@@ -70,16 +70,22 @@ func kustomizedSidecar(t *testing.T) string {
 	return string(testenv.Must(built.AsYaml())(t)) + "---\n" + shippedExample(t, "sidecar/rbac.yaml")
 }
 
-func chartedSidecar(t *testing.T) string {
-	dir := testenv.WriteFiles(t, t.TempDir(), map[string]string{
-		"Chart.yaml": "{apiVersion: v2, name: argo-cd, version: 1.0.0}",
+// argoCDChartStandIn has the values of the argo-cd chart that the sidecar sets.
+func argoCDChartStandIn(t *testing.T) string {
+	return testenv.WriteFiles(t, t.TempDir(), map[string]string{
+		"Chart.yaml":  "{apiVersion: v2, name: argo-cd, version: 1.0.0}",
+		"values.yaml": "repoServer: {extraContainers: [], volumes: []}",
 		"templates/_names.tpl": `{{ define "argo-cd.namespace" }}{{ .Release.Namespace }}{{ end }}
 {{ define "argo-cd.repoServer.serviceAccountName" }}{{ .Release.Name }}-repo-server{{ end }}`,
-		"templates/all.yaml": strings.Replace(repoServerStandIn, "      volumes:", `{{ toYaml .Values.repoServer.extraContainers | indent 8 }}
+		"templates/all.yaml": strings.Replace(repoServerStandIn, "      volumes:", `{{ with .Values.repoServer.extraContainers }}{{ toYaml . | indent 8 }}{{ end }}
       automountServiceAccountToken: {{ .Values.repoServer.automountServiceAccountToken }}
       volumes:
-{{ toYaml .Values.repoServer.volumes | indent 8 }}`, 1) + "{{ range .Values.extraObjects }}\n---\n{{ tpl (toYaml .) $ }}\n{{ end }}",
+{{ with .Values.repoServer.volumes }}{{ toYaml . | indent 8 }}{{ end }}`, 1) + "{{ range .Values.extraObjects }}\n---\n{{ tpl (toYaml .) $ }}\n{{ end }}",
 	})
+}
+
+func chartedSidecar(t *testing.T) string {
+	dir := argoCDChartStandIn(t)
 	valuesFile := filepath.Join(testenv.Root(), "examples/sidecar/values.yaml")
 	return string(testenv.Must(exec.Command("helm", "template", "argocd", dir, "-n", "argocd", "-f", valuesFile).Output())(t))
 }
@@ -108,7 +114,7 @@ func TestPluginInstallation(t *testing.T) {
 				t.Error("automountServiceAccountToken is set, though other plugins depend on it")
 			}
 			sidecar := pod.Containers[1]
-			if !*sidecar.SecurityContext.RunAsNonRoot || !*sidecar.SecurityContext.ReadOnlyRootFilesystem {
+			if sidecar.SecurityContext.RunAsUser != nil || !*sidecar.SecurityContext.RunAsNonRoot || !*sidecar.SecurityContext.ReadOnlyRootFilesystem {
 				t.Errorf("the sidecar runs with %+v", sidecar.SecurityContext)
 			}
 			mounted := func(path string) corev1.Volume {
