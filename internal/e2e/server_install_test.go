@@ -22,9 +22,20 @@ import (
 )
 
 func templateServerChart(values string) (string, error) {
-	helm := exec.Command("helm", "template", "helmbridge", filepath.Join(examplesDir, "server"), "--namespace", "argocd", "--values", "-", "--kube-version", "1.30.0")
-	helm.Stdin = strings.NewReader(values)
+	return runHelm("", values, "template", "helmbridge", serverChart, "--namespace", "argocd", "--values", "-", "--kube-version", "1.30.0")
+}
+
+var serverChart = filepath.Join(examplesDir, "server")
+
+// runHelm returns what Helm printed, which an error holds too.
+func runHelm(kubeconfig, stdin string, args ...string) (string, error) {
+	helm := exec.Command("helm", args...)
+	helm.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
+	helm.Stdin = strings.NewReader(stdin)
 	output, err := helm.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("helm %s: %w\n%s", args[0], err, output)
+	}
 	return string(output), err
 }
 
@@ -85,6 +96,9 @@ func TestServerChart(t *testing.T) {
 		}
 		testenv.Contains(t, output, cause)
 	}
+	output, _ := runHelm("", "", "template", serverChart, "--kube-version", "1.29.9")
+	testenv.Contains(t, output, "requires kubeVersion: >=1.30")
+	testenv.Must(runHelm("", "", "template", serverChart, "--kube-version", "1.30.2-eks-1552ad0"))(t)
 }
 
 func TestServerFindsApplicationsInOtherNamespaces(t *testing.T) {

@@ -40,7 +40,7 @@ metadata: {name: {{ quote .Release.Name }}, namespace: {{ quote .Release.Namespa
 {{- end }}
 
 {{- /* Argo CD's own list may name namespaces that do not exist yet, so Roles cannot cover it. */}}
-{{- if .Values.followArgoCDNamespaces }}
+{{- if ne (toString .Values.followArgoCDNamespaces) "false" }}
 {{- $settings := lookup "v1" "ConfigMap" .Release.Namespace "argocd-cmd-params-cm" | dig "data" "application.namespaces" "" }}
 {{- $further := without (nospace $settings | splitList ",") "" .Release.Namespace }}
 {{- range .Values.applicationNamespaces }}

@@ -33,9 +33,10 @@ spec:
 
 {{- if and .Values.sidecar.enabled .Values.networkPolicy.enabled }}
 {{- $name := printf "%s-redis" .Release.Name }}
-{{- if eq .Values.sidecar.redisNetworkPolicy "always" }}
+{{- $mode := .Values.sidecar.redisNetworkPolicy | default "auto" }}
+{{- if eq $mode "always" }}
 {{- include "helmbridge.redisPolicy" (dict "root" . "name" $name "selector" dict) }}
-{{- else if ne .Values.sidecar.redisNetworkPolicy "never" }}
+{{- else if eq $mode "auto" }}
 {{- /* A policy isolates every pod that it selects. So each of ours selects only pods that another one isolates already. */}}
 {{- range (lookup "networking.k8s.io/v1" "NetworkPolicy" .Release.Namespace "").items }}
 {{- $ours := or (eq .metadata.name $name) (dig "labels" "helmbridge.io/release" "" .metadata) }}
