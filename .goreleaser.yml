@@ -20,13 +20,27 @@ builds:
     targets: [linux_amd64, linux_arm64]
 
 archives:
-  - ids: [provider]
+  - id: zip
+    ids: [provider]
     formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     # With these, the quick start needs no checkout. Its folder is not taken whole, since it may hold a state.
-    files: [LICENSE, examples/server, examples/sidecar, examples/quick-start/main.tf, examples/quick-start/application.yaml]
+    files:
+      - LICENSE
+      - modules/server/*.tf
+      - examples/permissions
+      - examples/server
+      - examples/sidecar
+      - examples/quick-start/*.tf
+      - examples/quick-start/application.yaml
+
+sboms:
+  - artifacts: archive
+    env: [SYFT_CHECK_FOR_APP_UPDATE=false]
 
 checksum:
+  # The registry expects the zips and the manifest here, and no SBOM.
+  ids: [zip]
   name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"
   extra_files: &manifest
     - glob: terraform-registry-manifest.json
@@ -72,6 +86,11 @@ docker_manifests:
   - name_template: ghcr.io/helmbridge/helmbridge:latest
     image_templates: *images
     skip_push: auto # not for pre-releases
+
+# Without a key, cosign signs as the workflow that runs it.
+docker_signs:
+  - artifacts: manifests
+    args: [sign, --yes, --recursive, "${artifact}@${digest}"]
 
 release:
   github: {owner: helmbridge, name: terraform-provider-helmbridge}

@@ -38,7 +38,7 @@ test-unit:
 	go test -short ./...
 
 test:
-	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm provider-kubernetes
+	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm provider-kubernetes provider-random
 	$(TEST) ./...
 
 # The race detector needs a C compiler.
@@ -51,7 +51,7 @@ test-upgrade:
 	$(TEST) -tags $(TAGS) -run '^TestUpgrade' ./internal/e2e
 
 test-opentofu:
-	$(TOOLS) tofu cluster helm helm4 provider-helm provider-kubernetes
+	$(TOOLS) tofu cluster helm helm4 provider-helm provider-kubernetes provider-random
 	HELMBRIDGE_TEST_TERRAFORM=tofu $(TEST) ./internal/provider ./internal/e2e
 
 # HELMBRIDGE_ARGOCD may name the binary of another version of Argo CD.
@@ -59,9 +59,9 @@ test-argocd:
 	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm redis-server argocd
 	$(TEST) -tags $(TAGS) -run '^TestArgoCD' -v ./internal/e2e
 
-# It needs a disposable cluster that runs pods, and the image; the contributing guide names the variables.
+# HELMBRIDGE_TEST_KUBECONFIG names a disposable cluster that runs pods, and HELMBRIDGE_TEST_IMAGE this checkout's image there.
 test-pods:
-	$(TOOLS) terraform helm provider-helm provider-kubernetes
+	$(TOOLS) terraform helm provider-helm
 	$(TEST) -tags $(TAGS) -v ./internal/e2e/pods
 
 fuzz:
@@ -82,7 +82,7 @@ lint:
 	go vet -tags $(TAGS) ./...
 	$(BIN)/golangci-lint run --build-tags $(TAGS)
 	go mod tidy -diff
-	$(BIN)/terraform fmt -check -recursive examples $(wildcard modules)
+	$(BIN)/terraform fmt -check -recursive examples modules
 	$(BIN)/actionlint
 	$(BIN)/goreleaser check
 
@@ -93,13 +93,18 @@ docs:
 check-docs: docs
 	@stale=$$(git status --porcelain docs); test -z "$$stale" || { echo "docs/ is stale; commit the result of make docs:"; echo "$$stale"; exit 1; }
 
-# A release in dist/ for this platform alone, without the image; signed if GPG_FINGERPRINT names a key.
+# A release in dist/ for this platform alone: the zip, its SBOM and the chart, but no image. It is signed if GPG_FINGERPRINT names a key.
 snapshot:
-	$(TOOLS) goreleaser
+	$(TOOLS) goreleaser syft helm
 	sed "s/ targets: .*/ targets: [$$(go env GOOS)_$$(go env GOARCH)]/" .goreleaser.yml | \
 		$(BIN)/goreleaser release --config - --snapshot --clean --skip docker $(if $(GPG_FINGERPRINT),,--skip sign)
+	.ci/chart package "$$(sed 's/.*"version":"\([^"]*\)".*/\1/' dist/metadata.json)" dist
 
-# Publishes the tag that is checked out; the release workflow runs it.
+# Publishes the tag that is checked out; the release workflow runs it. The chart comes last, since it names the image.
+release: VERSION = $(patsubst v%,%,$(shell git describe --tags --exact-match))
 release:
-	$(TOOLS) goreleaser
+	$(TOOLS) goreleaser syft cosign helm
+	.ci/chart check "$(VERSION)"
 	$(BIN)/goreleaser release --clean --parallelism 2 --timeout 90m
+	.ci/chart package "$(VERSION)" dist
+	chart=$$(.ci/chart push dist/helmbridge-$(VERSION).tgz ghcr.io/helmbridge/charts) && $(BIN)/cosign sign --yes "$$chart"

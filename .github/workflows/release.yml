@@ -13,13 +13,19 @@ jobs:
     permissions:
       contents: read
 
+  pods:
+    uses: ./.github/workflows/pods.yml
+    permissions:
+      contents: read
+
   release:
-    needs: test
+    needs: [test, pods]
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     permissions:
       contents: write # the release and its files
-      packages: write # the image
+      packages: write # the image and the chart
+      id-token: write # cosign's identity
     steps:
       - uses: actions/checkout@df4cb1c069e1874edd31b4311f1884172cec0e10 # v6.0.3
         with:
@@ -29,11 +35,8 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false # nothing from another run gets into a release
-      - name: Check that the server's chart names this release's image
-        run: |
-          grep --line-regexp --fixed-strings "appVersion: ${GITHUB_REF_NAME#v}" examples/server/Chart.yaml
-      - name: Install GoReleaser before any secret is present
-        run: .ci/tools goreleaser
+      - name: Install the tools before any secret is present
+        run: .ci/tools goreleaser syft cosign helm
       - name: Import the signing key
         env:
           GPG_PRIVATE_KEY: ${{ secrets.GPG_PRIVATE_KEY }}
@@ -46,4 +49,5 @@ jobs:
           GPG_PASSPHRASE: ${{ secrets.GPG_PASSPHRASE }}
         run: |
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GITHUB_TOKEN"
+          .tools/bin/helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GITHUB_TOKEN"
           make release
