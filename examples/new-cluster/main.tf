@@ -6,22 +6,18 @@ resource "helm_release" "argocd" {
   chart            = "argo-cd"
 }
 
-resource "helmbridge_config_map" "podinfo" {
-  name             = "podinfo"
-  create_namespace = true
-  argocd_projects  = ["default"]
-  values           = { ui = { message = "A new cluster" } }
+module "server" {
+  source           = "../../modules/server"
+  argocd_namespace = helm_release.argocd.namespace
+  image            = var.image
+  git_projects     = ["default"]
 }
 
-resource "helm_release" "helmbridge" {
-  name      = "helmbridge"
-  namespace = helm_release.argocd.namespace
-  chart     = "${path.module}/../server"
-  values = [yamlencode({
-    image           = var.image
-    gitProjects     = ["default"]
-    valuesNamespace = helmbridge_config_map.podinfo.namespace
-  })]
+resource "helmbridge_config_map" "podinfo" {
+  name            = "podinfo"
+  argocd_projects = ["default"]
+  values          = { ui = { message = "A new cluster" } }
+  depends_on      = [module.server]
 }
 
 resource "helmbridge_application" "root" {
@@ -30,5 +26,5 @@ resource "helmbridge_application" "root" {
   repository  = "https://git.example/gitops.git"
   path        = "apps"
   spec        = { syncPolicy = { automated = {} } }
-  depends_on  = [helm_release.helmbridge]
+  depends_on  = [helmbridge_config_map.podinfo]
 }

@@ -19,20 +19,15 @@ locals {
   project = "default" # the Argo CD project
 }
 
-resource "helmbridge_config_map" "podinfo" {
-  name             = "podinfo"
-  create_namespace = true
-  argocd_projects  = [local.project]
-  values           = { ui = { message = "Hello from Terraform" } }
+module "server" {
+  source       = "../../modules/server"
+  image        = var.image
+  git_projects = [local.project]
 }
 
-resource "helm_release" "helmbridge" {
-  name      = "helmbridge"
-  namespace = "argocd"
-  chart     = "${path.module}/../server"
-  values = [yamlencode({
-    image           = var.image
-    gitProjects     = [local.project]
-    valuesNamespace = helmbridge_config_map.podinfo.namespace
-  })]
+resource "helmbridge_config_map" "podinfo" {
+  name            = "podinfo"
+  argocd_projects = [local.project]
+  values          = { ui = { message = "Hello from Terraform" } }
+  depends_on      = [module.server]
 }

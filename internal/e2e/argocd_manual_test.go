@@ -27,7 +27,7 @@ const (
 	exampleGit    = "https://git.example/gitops.git"
 )
 
-// TestArgoCDInstall runs the examples that install the server with helm_release.
+// TestArgoCDInstall runs the examples that install the server with its module.
 func TestArgoCDInstall(t *testing.T) {
 	if testenv.RerunIsolated(t) {
 		return
@@ -38,6 +38,7 @@ func TestArgoCDInstall(t *testing.T) {
 	a.serveCharts(t)
 	a.run(t, []namedScenario{
 		{"quick-start", func(s *argoScenario) { newInstallScenario(s, address).quickStart() }},
+		{"released-quick-start", func(s *argoScenario) { newInstallScenario(s, address).releasedQuickStart() }},
 		{"new-cluster", func(s *argoScenario) { newInstallScenario(s, address).newCluster() }},
 	})
 }
@@ -48,9 +49,9 @@ type installScenario struct {
 	pod     *testenv.Server
 }
 
-// newInstallScenario puts the server's chart beside the configuration, and takes the values namespace out of the cluster.
+// newInstallScenario takes the values namespace out of the cluster.
 func newInstallScenario(s *argoScenario, address string) *installScenario {
-	testenv.Check(s.t, os.CopyFS(filepath.Join(s.terraform.Dir, "../server"), os.DirFS(filepath.Join(examplesDir, "server"))))
+	testenv.WriteFiles(s.t, s.terraform.Home, map[string]string{".kube/config": string(testenv.Must(os.ReadFile(s.Kubeconfig))(s.t))})
 	namespaces := s.Client.CoreV1().Namespaces()
 	testenv.Check(s.t, namespaces.Delete(s.t.Context(), "helm-values", metav1.DeleteOptions{}))
 	namespace := testenv.Must(namespaces.Get(s.t.Context(), "helm-values", metav1.GetOptions{}))(s.t)
@@ -79,13 +80,26 @@ func (s *installScenario) install(image string) {
 		deployment, err = s.Client.AppsV1().Deployments("argocd").Get(s.t.Context(), "helmbridge", metav1.GetOptions{})
 		return err == nil && deployment.Spec.Template.Spec.Containers[0].Image == image
 	})
-	if s.pod != nil {
-		testenv.Check(s.t, s.pod.Terminate())
-	}
+	s.stopPod()
 	s.pod = testenv.RollOut(s.t, s.Cluster, deployment, s.address)
 	testenv.Check(s.t, <-ended)
 	s.quietly(output)
 	s.terraform.Converged()
+}
+
+func (s *installScenario) stopPod() {
+	if s.pod != nil {
+		testenv.Check(s.t, s.pod.Terminate())
+		s.pod = nil
+	}
+}
+
+// destroy leaves the values namespace, since other states may publish there.
+func (s *installScenario) destroy() {
+	s.terraform.OK("destroy", "-auto-approve")
+	if namespace := testenv.Must(s.Client.CoreV1().Namespaces().Get(s.t.Context(), "helm-values", metav1.GetOptions{}))(s.t); namespace.DeletionTimestamp != nil {
+		s.t.Error("the values namespace was deleted")
+	}
 }
 
 func (s *installScenario) application() string {
@@ -100,7 +114,6 @@ func (s *installScenario) shows(message string) {
 }
 
 func (s *installScenario) quickStart() {
-	testenv.WriteFiles(s.t, s.terraform.Home, map[string]string{".kube/config": string(testenv.Must(os.ReadFile(s.Kubeconfig))(s.t))})
 	copyExample(s.t, s.terraform, filepath.Join(examplesDir, "quick-start"))
 	s.terraform.OK("init")
 	s.install("registry.example/helmbridge:1")
@@ -108,17 +121,45 @@ func (s *installScenario) quickStart() {
 	s.shows("Hello from Terraform")
 	s.terraform.Converged()
 
-	change := func(message, more string) {
-		edit := strings.NewReplacer("Hello from Terraform", message, "create_namespace = true", "create_namespace = true\n"+more)
-		s.quietly(s.terraform.Apply(edit.Replace(shippedExample(s.t, "quick-start/main.tf"))))
-		s.shows(message)
-		s.terraform.Converged()
+	write := func(message, more string) {
+		edit := strings.NewReplacer("Hello from Terraform", message, "argocd_projects", more+"\nargocd_projects")
+		s.terraform.Write("main.tf", withServerModule(s.t, s.terraform, edit.Replace(shippedExample(s.t, "quick-start/main.tf"))))
 	}
-	change("Changed", "")
+	write("Changed", "")
+	s.quietly(s.terraform.OK("apply", "-auto-approve"))
+	s.shows("Changed")
+
+	// One apply brings back both a server that was removed and a change that waits for it.
+	s.stopPod()
+	testenv.Must(runHelm(s.Kubeconfig, "", "uninstall", "helmbridge", "--namespace", "argocd"))(s.t)
+	write("Reinstalled", untilHealthy)
 	s.install("registry.example/helmbridge:2")
-	change("Upgraded", untilHealthy)
+	testenv.Contains(s.t, s.live("podinfo").Data["values"], "Reinstalled")
 	s.removeApplications()
-	s.terraform.OK("destroy", "-auto-approve")
+	s.destroy()
+}
+
+// releasedQuickStart moves from the quick start that had no module to the present one, which must keep the server and its login.
+func (s *installScenario) releasedQuickStart() {
+	chart := filepath.Join(s.terraform.Dir, "../server")
+	testenv.Check(s.t, os.CopyFS(chart, os.DirFS(filepath.Join(examplesDir, "server"))))
+	testenv.WriteFiles(s.t, chart, map[string]string{"Chart.yaml": "{apiVersion: v2, name: helmbridge, version: 0.2.0, appVersion: 0.2.0}"})
+	testenv.Check(s.t, os.Remove(filepath.Join(s.terraform.Dir, "versions.tf")))
+	s.terraform.Write("main.tf", string(testenv.Must(os.ReadFile("testdata/released/quick-start.tf"))(s.t)))
+	s.terraform.OK("init")
+	s.install("registry.example/helmbridge:1")
+	login := func() string {
+		return string(testenv.Must(s.Client.CoreV1().Secrets("argocd").Get(s.t.Context(), "helmbridge-login", metav1.GetOptions{}))(s.t).Data["password"])
+	}
+	before := login()
+
+	copyExample(s.t, s.terraform, filepath.Join(examplesDir, "quick-start"))
+	s.terraform.OK("init")
+	s.install("registry.example/helmbridge:2")
+	if login() != before {
+		s.t.Error("the server was installed anew")
+	}
+	s.destroy()
 }
 
 // newCluster plans while the cluster's address is unknown. Argo CD runs as processes, so another chart stands for its own.
@@ -127,7 +168,7 @@ func (s *installScenario) newCluster() {
 	s.terraform.Write("main.tf", strings.NewReplacer(
 		exampleGit, gitRepository(s.t, map[string]string{"apps/podinfo.yaml": s.application()}),
 		"https://argoproj.github.io/argo-helm", s.classic, `"argo-cd"`, `"podinfo"`,
-	).Replace(shippedExample(s.t, "new-cluster/main.tf")))
+	).Replace(withServerModule(s.t, s.terraform, shippedExample(s.t, "new-cluster/main.tf"))))
 	s.terraform.Write("cluster.tf", fmt.Sprintf(`
 		resource "terraform_data" "cluster" { input = %q }
 		provider "helm" { kubernetes = { config_path = terraform_data.cluster.output } }
@@ -136,7 +177,7 @@ func (s *installScenario) newCluster() {
 	s.install("registry.example/helmbridge:1")
 	s.shows("A new cluster")
 	s.terraform.Converged()
-	s.terraform.OK("destroy", "-auto-approve")
+	s.destroy()
 }
 
 // TestArgoCDRecipes runs the examples of the manual's recipes.

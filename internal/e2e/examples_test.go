@@ -18,6 +18,16 @@ func copyExample(t *testing.T, p *testenv.Project, dir string) {
 		testenv.Check(t, os.Remove(file))
 	}
 	testenv.Check(t, os.CopyFS(p.Dir, os.DirFS(dir)))
+	if main, err := os.ReadFile(filepath.Join(dir, "main.tf")); err == nil {
+		p.Write("main.tf", withServerModule(t, p, string(main)))
+	}
+}
+
+// withServerModule points an example at this checkout's module. Terraform would copy a module whose path is absolute, without the chart beside it.
+func withServerModule(t *testing.T, p *testenv.Project, main string) string {
+	t.Helper()
+	dir := testenv.Must(filepath.EvalSymlinks(p.Dir))(t)
+	return strings.ReplaceAll(main, "../../modules/server", testenv.Must(filepath.Rel(dir, filepath.Join(testenv.Root(), "modules/server")))(t))
 }
 
 func TestExamplesAreValid(t *testing.T) {
@@ -30,8 +40,8 @@ func TestExamplesAreValid(t *testing.T) {
 		t.Fatal("no examples")
 	}
 	for _, file := range files {
-		// An import block is no configuration by itself.
-		if strings.HasPrefix(filepath.Base(file), "import") {
+		// An import or moved block is no configuration by itself.
+		if name := filepath.Base(file); strings.HasPrefix(name, "import") || name == "moved.tf" {
 			continue
 		}
 		t.Run(strings.TrimPrefix(file, examplesDir+"/"), func(t *testing.T) {
@@ -80,5 +90,35 @@ func TestExistingSecretExample(t *testing.T) {
 	first := publish("one")
 	if same, rotated := publish("one"), publish("two"); same != first || rotated == first {
 		t.Errorf("the values must change with the password alone, but were:\n%s\n%s\n%s", first, same, rotated)
+	}
+}
+
+// TestRotationInTheManual has a second Secret in the database's place, which takes its password by the same rule.
+func TestRotationInTheManual(t *testing.T) {
+	s := newStage(t)
+	main := strings.NewReplacer(
+		`resource "aws_db_instance" "shop" {`, `resource "helmbridge_secret" "shop" {`, "aws_db_instance.shop", "helmbridge_secret.shop",
+		"# …", `name = "database"`, "password_wo_version", "data_wo_revision", `namespace        = "shop"`, "",
+		"password_wo         = ephemeral.random_password.database.result", "data_wo = { password = ephemeral.random_password.database.result }",
+	).Replace(testenv.GuideCode(t, "secrets", "Rotate a generated password", "terraform"))
+	s.Write("main.tf", main)
+	s.OK("init")
+	apply := func(main string) string {
+		s.Write("main.tf", main)
+		s.OK("plan", "-out=plan")
+		s.OK("apply", "plan")
+		s.Converged()
+		password := string(s.secret("shop-database").Data["password"])
+		if password == "" || password != string(s.secret("database").Data["password"]) {
+			t.Error("the workload and the database have different passwords")
+		}
+		if strings.Contains(s.OK("state", "pull"), password) {
+			t.Error("the state holds the password")
+		}
+		return password
+	}
+	first := apply(main)
+	if same, rotated := apply(main), apply(strings.Replace(main, "rotation = 1", "rotation = 2", 1)); same != first || rotated == first {
+		t.Error("the password must change with the number alone")
 	}
 }
