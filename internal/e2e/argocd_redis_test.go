@@ -33,7 +33,7 @@ func TestArgoCDRedis(t *testing.T) {
 		"tls.crt": string(certificate), "tls.key": string(key), "auth": "first\n", "user": "second\n", "sentinel": "third\n",
 	})
 	plain := startRedis(t, fmt.Sprintf("tls-port %d\ntls-cert-file %[2]s/tls.crt\ntls-key-file %[2]s/tls.key\ntls-auth-clients no\n"+
-		"requirepass first\nuser helmbridge on >second ~mfst|* ~helmbridge|* +scan +del +get +set +select", ports[0], dir))
+		"requirepass first\nuser helmbridge on >second ~mfst|* ~git-refs|* ~helmbridge|* +scan +del +get +set +select", ports[0], dir))
 	sentinel := startRedis(t, "requirepass third\nsentinel monitor argocd "+strings.Replace(plain, ":", " ", 1)+" 1\nsentinel auth-pass argocd first", "--sentinel")
 	open := startRedis(t, "")
 	sharded := startRedis(t, fmt.Sprintf("cluster-enabled yes\ncluster-port %d", ports[1]))

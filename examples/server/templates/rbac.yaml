@@ -12,8 +12,8 @@
 {{- end }}
 
 {{- define "helmbridge.applicationRules" }}
-- {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list, watch, patch]}
-- {apiGroups: [argoproj.io], resources: [applicationsets, applicationsets/status], verbs: [get, patch]}
+- {apiGroups: [argoproj.io], resources: [applications, applicationsets], verbs: [get, list, watch, patch]}
+- {apiGroups: [argoproj.io], resources: [applicationsets/status], verbs: [get, patch]}
 {{- end }}
 
 {{- define "helmbridge.argocdRules" }}
