@@ -14,3 +14,14 @@ rules:
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list]}
   - {apiGroups: [argoproj.io], resources: [applicationsets], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [list]}
+---
+# Optional, in each namespace that is deployed to: a wait then names the pod that is to blame, and fails early.
+# Add other kinds that have a status, such as Rollouts and Certificates. These rules show the pods' env.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: terraform, namespace: default}
+rules:
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -12,9 +13,10 @@ import (
 // eraseLine returns to the start of the line, and clears it.
 const eraseLine = "\r\x1b[K"
 
-// progress keeps one line on a terminal that says what is being done. Elsewhere it writes nothing.
+// progress keeps one line on a terminal that says what is being done. Elsewhere it writes only what is logged.
 type progress struct {
-	mu sync.Mutex
+	mu     sync.Mutex
+	stderr io.Writer
 	// terminal is nil if standard error is none, and after the end.
 	terminal *os.File
 	shown    bool
@@ -22,9 +24,9 @@ type progress struct {
 
 func newProgress(stderr io.Writer) *progress {
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		return &progress{terminal: file}
+		return &progress{stderr: stderr, terminal: file}
 	}
-	return &progress{}
+	return &progress{stderr: stderr}
 }
 
 // begin replaces the line.
@@ -41,6 +43,12 @@ func (p *progress) begin(step string) {
 	}
 	fmt.Fprint(p.terminal, eraseLine, string(line))
 	p.shown = true
+}
+
+// log prints a line that stays.
+func (p *progress) log(_ context.Context, line string) {
+	p.end()
+	fmt.Fprintln(p.stderr, line)
 }
 
 // end erases the line for good, before the result is printed.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,9 +18,11 @@ import (
 type statusFlags struct {
 	program
 	clusterFlags
-	format outputFormat
-	only   *kube.ID
-	wrong  bool
+	format  outputFormat
+	only    *kube.ID
+	wrong   bool
+	wait    bool
+	timeout time.Duration
 }
 
 func (p program) statusCommand() *cobra.Command {
@@ -29,7 +32,7 @@ func (p program) statusCommand() *cobra.Command {
 		Short: "Show who reads each published object, and why a value does not arrive",
 		Long: "Show each published object's consumers, their route and their state, and what is wrong with the set-up.\n" +
 			"KIND is configmap or secret. It prints no value, changes nothing, and exits with 1 if anything is wrong.",
-		Example: "  helmbridge status\n  helmbridge status configmap/shop-infra -o json",
+		Example: "  helmbridge status\n  helmbridge status configmap/shop-infra -o json\n  helmbridge status configmap/shop-infra --wait",
 		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(_ *cobra.Command, args []string) error {
 			ids, err := s.objects(args)
 			if len(ids) == 1 {
@@ -48,12 +51,15 @@ func (p program) statusCommand() *cobra.Command {
 	}
 	s.registerSearch(cmd)
 	s.format.register(cmd)
+	cmd.Flags().BoolVar(&s.wait, "wait", false, "wait until each consumer is healthy or has failed, and show its progress on standard error")
+	cmd.Flags().DurationVar(&s.timeout, "timeout", 0, "how long --wait goes on without progress (default 11m for a rollout or hook, else 2m)")
 	return cmd
 }
 
 func (s *statusFlags) run(ctx context.Context, _ []string) (output string, warnings []string, err error) {
 	s.progress.begin("Reading the Applications")
-	report, err := (&verdict.Watcher{Client: s.cluster(), Scope: s.scope}).Overview(ctx, s.only)
+	watcher := &verdict.Watcher{Client: s.cluster(), Scope: s.scope, Timeout: s.timeout, Progress: s.progress.log}
+	report, err := watcher.Overview(ctx, s.only, s.wait)
 	if err != nil {
 		return "", nil, err
 	}

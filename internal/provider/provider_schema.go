@@ -120,7 +120,8 @@ func (*helmbridge) Schema(_ context.Context, _ provider.SchemaRequest, resp *pro
 					"See [Preview](guides/preview.md).", stringvalidator.OneOf(previewOff, previewWarn, previewEnforce)),
 				"preview_except": optionalList("Applications for which `enforce` only warns, as globs such as `argocd/legacy-*`.",
 					listvalidator.ValueStringsAre(checked(preview.CheckExceptPattern)...)),
-				"timeout": optionalSeconds("Seconds that a `wait_for` goes on while no Application makes progress; 120 by default."),
+				"timeout": optionalSeconds("Seconds that a `wait_for` goes on while no Application makes progress. " +
+					"By default a rollout or hook that is under way gets 660, and anything else 120."),
 			}),
 		},
 	}

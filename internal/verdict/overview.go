@@ -51,7 +51,8 @@ type Finding struct {
 }
 
 // Overview judges the present content of one object or, if only is nil, of all that are granted or that an Application names.
-func (w *Watcher) Overview(ctx context.Context, only *kube.ID) (*Overview, error) {
+// With wait it goes on as an apply would that waits for health.
+func (w *Watcher) Overview(ctx context.Context, only *kube.ID, wait bool) (*Overview, error) {
 	survey := w.Survey(ctx, time.Now())
 	if errors.Is(survey.AppsErr, kube.ErrNoResource) {
 		return nil, errors.New("the cluster has no Argo CD. Check the kubeconfig's context")
@@ -72,18 +73,33 @@ func (w *Watcher) Overview(ctx context.Context, only *kube.ID) (*Overview, error
 	j.explainMissingConsumers(ctx)
 	// This leaves the server the time to answer a change that was made just now.
 	j.general = slices.Concat(unread, w.checkServerRuns(ctx, survey), j.general, invalidLists(survey, only))
-	if open := j.open(); len(open) > 0 {
-		j.read(ctx, open)
+	j.setGoal(Healthy)
+	if wait {
+		j.wait(ctx, nil)
+	} else {
+		j.read(ctx, j.open())
+		j.readWorkloads(ctx, j.open())
 		j.judge(j.open())
-		j.blameObjects(ctx)
 	}
+	// The states are those of an apply. But no write follows here, and what is under way is not wrong.
+	j.setGoal(NoStage)
 	for _, change := range changes {
 		overview.addObject(change, j.cases)
 	}
 	for _, o := range j.results().Outcomes {
+		if wait && (o.State == Progressing || o.State == Unconfirmed) && o.App != "" {
+			o.Level = Error
+		}
 		overview.addFinding(o)
 	}
 	return overview, ctx.Err()
+}
+
+func (j *judging) setGoal(goal Stage) {
+	j.goal = goal
+	for _, c := range j.cases {
+		c.Goal = goal
+	}
 }
 
 // presentContent takes all of each object's content for a change. Who may not list the objects still sees those that Applications name.
@@ -130,7 +146,8 @@ func (w *Watcher) checkServerRuns(ctx context.Context, survey *argocd.Survey) []
 		}
 		if time.Since(began) > graceTime/2 {
 			reason := fmt.Sprintf("%s does not answer", survey.Server)
-			v := Verdict{State: Unconfirmed, Reason: reason, Fix: "Look at its pods. If it was removed for good, delete that Lease."}
+			fix := `Look at its pods. If it was removed for good, follow "Uninstall" in the server's guide, which deletes that Lease and the history.`
+			v := Verdict{State: Unconfirmed, Reason: reason, Fix: fix}
 			return []Outcome{{Level: Error, Verdict: v}}
 		}
 	}

@@ -83,7 +83,7 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 	}
 	switch {
 	// Without a goal, a render is all that was asked for.
-	case c.Goal == NoStage && c.State == Unconfirmed && (c.Reached >= Rendered || c.needsOther):
+	case c.Goal == NoStage && (c.State == Unconfirmed || c.State == Progressing) && (c.Reached >= Rendered || c.needsOther):
 		return Silent
 	// An error would keep the same apply from writing the other object, or the Application.
 	case c.needsOther, c.expected, c.awaitsItsWrite():

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/workload"
 )
 
 // awaitsPerson is for an Application that nothing is known to sync.
@@ -56,6 +57,9 @@ func (f Facts) sync() Verdict {
 }
 
 func (f Facts) failedSync(intro, message string) Verdict {
+	if fault, faulty := f.workloadFault(); faulty && fault.retryPolicy == final {
+		return fault
+	}
 	return Verdict{State: Failed, Reason: intro + f.quoteSyncFailure(message), Fix: "Remove the cause, and publish a change or sync it again."}
 }
 
@@ -63,18 +67,27 @@ func (f Facts) failedSync(intro, message string) Verdict {
 func (f Facts) behindEarlierSync() Verdict {
 	v := Verdict{State: Unconfirmed, Reason: "an earlier sync is still running, and the change comes after it" + f.syncMessage(), retryPolicy: untilTimeout}
 	v.Fix = "A running hook and a person's sync are left to finish. Let it end, or terminate it."
+	v.underWay = true
 	return v
 }
 
 func (f Facts) runningSync() Verdict {
 	running := cmp.Or(f.App.Status.OperationState, &argocd.OperationState{})
+	fault, faulty := f.workloadFault()
+	underWay := f.findings(workload.RollingOut, workload.TimedPause)
 	switch message := strings.ToLower(running.Message); {
 	case strings.Contains(message, "blocked by sync window"):
 		return Verdict{State: Blocked, Reason: "a sync window holds its sync", Fix: "The change arrives when the window opens."}
 	case strings.Contains(message, "waiting for pruning confirmation"):
 		return Verdict{State: Blocked, Reason: "its sync waits until somebody confirms the pruning of " + argocd.Abridge(f.toPrune()), Fix: "Confirm it."}
+	case faulty:
+		return fault
 	case running.RetryCount > 0:
 		return f.failedSync("its sync has failed, and Argo CD is trying again: ", running.Message).within(untilTimeout)
+	case len(underWay) > 0:
+		return progressing("its sync is still running: " + f.describe(underWay) + f.unseenNote())
+	case running.Phase == "Running":
+		return progressing("its sync is still running" + f.syncMessage() + f.unseenNote())
 	default:
 		return Verdict{State: Unconfirmed, Reason: "its sync is still running" + f.syncMessage(), Fix: "Look at it in Argo CD.", retryPolicy: untilTimeout}
 	}

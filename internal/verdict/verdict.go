@@ -12,6 +12,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/workload"
 )
 
 // State is the end that a change has come to in one consumer.
@@ -20,6 +21,7 @@ type State string
 // The states.
 const (
 	Deployed       State = "deployed"
+	Progressing    State = "progressing"
 	NotRead        State = "not read"
 	Overridden     State = "overridden"
 	NoEffect       State = "no effect"
@@ -53,6 +55,8 @@ const (
 	final retryPolicy = iota
 	// gracePeriod is for a fault that often passes within seconds.
 	gracePeriod
+	// podGracePeriod is for a pod that cannot start, which a registry or an operator of Secrets may still fix.
+	podGracePeriod
 	// whileRendering is for the time in which Argo CD serves a refresh.
 	whileRendering
 	untilTimeout
@@ -73,6 +77,8 @@ type Verdict struct {
 	// Reached is the last stage that the change has reached.
 	Reached     Stage
 	retryPolicy retryPolicy
+	// underWay is set during a rollout or a sync, which gets more time than silence does.
+	underWay bool
 	// undelivered is set if the change has yet to reach Argo CD, and needsOther if it awaits an object that is still to be published.
 	undelivered, needsOther bool
 	// expected is set for what the Application provides for, and so is no error.
@@ -113,8 +119,9 @@ type Facts struct {
 	Delivering bool
 	// AwaitsManualSync waits for a person's sync too.
 	AwaitsManualSync bool
-	// Unhealthy names the objects that are to blame for the Application's health.
-	Unhealthy []string
+	// Workloads are empty where they were not needed. Unseen says which of them could not be read.
+	Workloads []workload.Finding
+	Unseen    []string
 	Now       time.Time
 }
 

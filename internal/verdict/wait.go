@@ -3,12 +3,19 @@ package verdict
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/workload"
 )
 
 const (
 	defaultTimeout = 2 * time.Minute
+	// rolloutTimeout lets a Deployment's own deadline, ten minutes by default, speak first.
+	rolloutTimeout = 11 * time.Minute
+	podGraceTime   = 30 * time.Second
 	// graceTime is how long a fault may pass, and how long a wait without a goal goes on while nothing makes progress.
 	graceTime = 10 * time.Second
 	// renderTime is Argo CD's own limit for a render.
@@ -19,6 +26,9 @@ const (
 	// fewApplications are read one by one, and more by a list.
 	fewApplications = 10
 )
+
+// graceTimes say how long a verdict must last before it stands. Under any other policy it lasts until the time-out.
+var graceTimes = map[retryPolicy]time.Duration{final: 0, gracePeriod: graceTime, podGracePeriod: podGraceTime}
 
 // Wait says how far a change must get, and by when.
 type Wait struct {
@@ -65,15 +75,20 @@ func (j *judging) wait(ctx context.Context, act func()) {
 		if act != nil {
 			act()
 		}
+		j.readWorkloads(ctx, open)
+		// A reading that was cut short says less than the one before.
+		if ctx.Err() != nil && !slices.ContainsFunc(open, func(c *consumerCase) bool { return c.State == "" }) {
+			return
+		}
 		if j.judge(open) {
 			progressAt = time.Now()
 		}
+		j.showProgress(ctx, open)
 		pause := min(max(minPause, 8*time.Since(began)), maxPause)
 		if len(j.open()) == 0 || began.Sub(progressAt) > j.limit() || !sleep(ctx, pause) {
 			break
 		}
 	}
-	j.blameObjects(context.WithoutCancel(ctx))
 }
 
 func (j *judging) open() []*consumerCase {
@@ -82,7 +97,11 @@ func (j *judging) open() []*consumerCase {
 
 // limit is how long the wait goes on without progress.
 func (j *judging) limit() time.Duration {
-	timeout := cmp.Or(j.timeout, j.Timeout, defaultTimeout)
+	timeout := defaultTimeout
+	if slices.ContainsFunc(j.open(), func(c *consumerCase) bool { return c.underWay }) {
+		timeout = rolloutTimeout
+	}
+	timeout = cmp.Or(j.timeout, j.Timeout, timeout)
 	if j.goal > NoStage {
 		return timeout
 	}
@@ -114,11 +133,37 @@ func (j *judging) judge(open []*consumerCase) (progress bool) {
 		if c.State != before.State || c.retryPolicy != before.retryPolicy {
 			c.since = c.Now
 		}
-		c.closed = c.retryPolicy == final || c.retryPolicy == gracePeriod && c.Now.Sub(c.since) > graceTime
-		progress = progress || c.closed || c.Reached > c.furthest
-		c.furthest = max(c.furthest, c.Reached)
+		grace, limited := graceTimes[c.retryPolicy]
+		c.closed = limited && c.Now.Sub(c.since) >= grace
+		progress = c.noteProgress() || progress
 	}
 	return progress
+}
+
+// noteProgress counts only a new maximum, so that a pod or a status that flaps cannot prolong the wait.
+func (c *consumerCase) noteProgress() bool {
+	readyPods := 0
+	for _, found := range c.Workloads {
+		readyPods += found.ReadyPods
+	}
+	pausing := c.App != nil && len(c.findings(workload.TimedPause)) > 0
+	progress := c.closed || c.Reached > c.furthest || readyPods > c.readyPods || pausing
+	c.furthest = max(c.furthest, c.Reached)
+	c.readyPods = max(c.readyPods, readyPods)
+	return progress
+}
+
+func (j *judging) showProgress(ctx context.Context, cases []*consumerCase) {
+	for _, c := range cases {
+		if c.App == nil || j.Progress == nil {
+			continue
+		}
+		reason, _, _ := strings.Cut(c.Cause(), "\n")
+		if line := strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", c.App.Key(), c.State, reason), ": "); line != c.shown {
+			c.shown = line
+			j.Progress(ctx, line)
+		}
+	}
 }
 
 func (j *judging) failedEarlierStep(c *consumerCase) string {
@@ -134,19 +179,4 @@ func (j *judging) failedEarlierStep(c *consumerCase) string {
 		}
 	}
 	return ""
-}
-
-// blameObjects names the unhealthy objects of the first few Applications that are Synced and got no further.
-func (j *judging) blameObjects(ctx context.Context) {
-	blamed := map[string][]string{}
-	for _, c := range j.cases {
-		if c.Reached != Synced || !slices.Contains([]State{Failed, Blocked, Unconfirmed}, c.State) {
-			continue
-		}
-		if _, known := blamed[c.App.Key()]; !known && len(blamed) < fewApplications {
-			blamed[c.App.Key()] = unhealthy(ctx, j.Client, c.App)
-		}
-		c.Unhealthy = blamed[c.App.Key()]
-		c.Verdict = Judge(c.Facts)
-	}
 }

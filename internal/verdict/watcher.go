@@ -24,8 +24,10 @@ const gatherTime = 100 * time.Millisecond
 type Watcher struct {
 	Client *kube.Client
 	Scope  argocd.Scope
-	// Timeout is how long a wait goes on while nothing makes progress; zero means two minutes.
+	// Timeout is how long a wait goes on while nothing makes progress; zero means rolloutTimeout or defaultTimeout.
 	Timeout time.Duration
+	// Progress, if set, gets a line whenever a wait finds a consumer in another state, or for another reason.
+	Progress func(ctx context.Context, line string)
 	// ExpectsServer asks for the server's answer even where no Application depends on it.
 	ExpectsServer bool
 	// Loader, if set, fetches the files in Git that may override a value.
