@@ -15,7 +15,13 @@ spec:
     - name: main
       image: {{ ternary "example.invalid/absent:1" .Values.shellImage .Values.missingImage | quote }}
       imagePullPolicy: Never
-      command: [sh, -ec, {{ printf "%s\n%s" .Values.script (ternary "" "exec sleep 86400" $isJob) | quote }}]
+      command: [sh, -ec, {{ printf "%s\n%s" .Values.script (ternary "" "touch /state/up; exec sleep 86400" $isJob) | quote }}]
+      {{- if .Values.probe }}
+      readinessProbe:
+        exec: {command: [test, -e, /state/up]}
+        periodSeconds: 3
+        timeoutSeconds: 30
+      {{- end }}
       # The kubelet then copies the log into the pod's status, where a message could pick it up.
       terminationMessagePolicy: FallbackToLogsOnError
       env:

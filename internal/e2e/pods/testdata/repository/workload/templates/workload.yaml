@@ -1,5 +1,21 @@
 {{- $name := .Release.Name }}
-{{- if eq $name "job" }}
+{{- if eq $name "rollout" }}
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: rollout}
+spec:
+  selector:
+    matchLabels: {app: rollout}
+  strategy:
+    canary:
+      steps: [{pause: {{ toJson .Values.pause }}}]
+  template: {{ include "pod" . | nindent 4 }}
+{{- else if eq $name "certificate" }}
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: certificate}
+spec: {commonName: {{ quote .Values.round }}}
+{{- else if eq $name "job" }}
 apiVersion: batch/v1
 kind: Job
 metadata:
