@@ -124,7 +124,7 @@ func TestOverrides(t *testing.T) {
 		git("parameters: [{name: db.port, value: '2'}, {name: 'env[1].value', value: c}]"): "",
 		git("parameters: [{name: db.host, value: b}]"):                                     "",
 		git("parameters: [{name: 'env[0].value', value: c}]"):                              "env[0].value by helm.parameters[0]",
-		git("fileParameters: [{name: db.host, path: host.txt}]"):                           "db.host by helm.fileParameters[0]",
+		git("fileParameters: [{name: db.host, path: host.txt}]"):                           "db.host by helm.fileParameters[0]: file host.txt",
 		git("values: 'db: null'"):                                                          "db.host by helm.values",
 		git("values: 'db: null', valuesObject: {env: []}"):                                 "env[0].value by helm.valuesObject",
 
