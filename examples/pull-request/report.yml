@@ -3,8 +3,11 @@ on: pull_request
 permissions:
   contents: read
   pull-requests: write
+concurrency: report-${{ github.event.number }}
 jobs:
   report:
+    # A fork's pull request gets no secrets to reach the cluster, and may not comment.
+    if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
@@ -22,10 +25,20 @@ jobs:
           terraform show -json plan | "$helmbridge" diff --plan - --format markdown >report.md
       - name: Comment
         if: ${{ !cancelled() }}
+        shell: bash
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
+          # By this first line the job finds its own comment. Give each report of a repository another.
+          MARKER: <!-- helmbridge report -->
         run: |
-          if [ -s report.md ]; then
-            gh pr comment "$NUMBER" --body-file report.md --edit-last --create-if-none
+          [ -s report.md ] || exit 0
+          { echo "$MARKER"; echo; cat report.md; } >comment.md
+          issues=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues
+          own='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id'
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$own" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field body=@comment.md
+          else
+            gh api --silent "$issues/$NUMBER/comments" --field body=@comment.md
           fi

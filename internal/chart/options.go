@@ -28,6 +28,8 @@ type Options struct {
 	RemoteSchemas bool
 	// Lint warns of keys that the chart does not know, and of fields that differ between two renders.
 	Lint bool
+	// ChartWordsOnly is for plain values that may be sensitive. An error then has only the words that the chart itself holds.
+	ChartWordsOnly bool
 	// Patches apply in order to the chart's output and to ExtraManifests, before ShowOnly selects.
 	Patches []patch.Patch
 	Limits  Limits

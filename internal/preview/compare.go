@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
@@ -151,7 +152,7 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 		return outcome
 	case nextErr != nil && oldErr != nil && !renderedBefore:
 		outcome := note(NotPreviewed, "does not render here, with or without the change: %v", nextErr)
-		// One that Argo CD cannot render either has nothing to lose, and may need several changes to be mended.
+		// One that Argo CD cannot render either has nothing to lose, and may need several changes to be fixed.
 		outcome.Unchecked = c.old.app != nil && c.old.app.Reconciled() && c.old.app.RenderError() == nil
 		return outcome
 	case nextErr != nil && !c.placeholders && has(c.changes, WriteOnly):
@@ -194,23 +195,42 @@ func (c *comparison) describe(ctx context.Context, names *redactor) Outcome {
 	c.renders.NewNamespace = c.next.app.Spec.Destination.Namespace
 	c.renders.Detailed = c.Disclosure != nil
 	changes := diff.Compare(c.renders, c.cluster.ClusterScoped)
+	outcome := Outcome{Objects: changes, Notes: c.syncNotes(changes)}
+	if slices.ContainsFunc(changes, func(change diff.Change) bool { return change.Hook && isTrueChange(change) }) {
+		c.hooksChanged.Store(c.next.app.Key(), true)
+	}
 	names.hide(ctx, changes)
-	outcome := Outcome{Objects: changes}
 	if has(c.changes, BeforeUnknown) {
 		outcome.Effect = NotPreviewed
-		outcome.Notes = []string{"renders, but what an earlier apply wrote cannot be compared with the content that it replaced"}
+		outcome.Notes = append(outcome.Notes, "renders, but what an earlier apply wrote cannot be compared with the content that it replaced")
 	}
 	if has(c.changes, WriteOnly) {
 		outcome.Effect = NotPreviewed
-		outcome.Notes = []string{"reads a write-only input, which no plan holds and so is not rendered"}
-	}
-	if app := c.next.app; app.Automated() && !app.Prunes() && slices.ContainsFunc(changes, isRemoval) {
-		outcome.Notes = append(outcome.Notes, "does not prune by itself, so what is removed stays in the cluster")
+		outcome.Notes = append(outcome.Notes, "reads a write-only input, which no plan holds and so is not rendered")
 	}
 	if slices.ContainsFunc(changes, isTrueChange) {
 		outcome.Effect = Changes
 	}
 	return outcome
+}
+
+// syncNotes say which of the changes a sync will not bring about.
+func (c *comparison) syncNotes(changes []diff.Change) (notes []string) {
+	for _, change := range changes {
+		if fields := change.Immutable(); len(fields) > 0 {
+			notes = append(notes, fmt.Sprintf("will fail to sync, since the API server refuses to change %s of a %s. Delete that object, or undo the change",
+				strings.Join(fields, ", "), change.Kind))
+		}
+	}
+	app := c.next.app
+	switch {
+	case !app.Automated() || !slices.ContainsFunc(changes, isRemoval):
+	case !app.Prunes():
+		notes = append(notes, "does not prune by itself, so what is removed stays in the cluster")
+	case !app.Spec.SyncPolicy.Automated.AllowEmpty && len(c.next.sources) == len(rendered(app)) && !diff.Deploys(c.renders.New):
+		notes = append(notes, "renders no objects, and Argo CD does not sync that by itself without syncPolicy.automated.allowEmpty")
+	}
+	return slices.Compact(notes)
 }
 
 func isRemoval(c diff.Change) bool { return c.Action == diff.Removed }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,22 @@ func (m Marked) holdsKey(key string) bool { return m[key+"\x00"] || m.holds("", 
 // Hide takes the distinctive texts out of a message.
 func (m Marked) Hide(message string) string {
 	return redact.Hide(message, slices.DeleteFunc(slices.Collect(maps.Keys(m)), func(text string) bool { return len(text) < distinctive }))
+}
+
+// setBy matches the name of a source in a finding.
+var setBy = regexp.MustCompile(`\(set by [^)]*`)
+
+// HideInNote is Hide for an Outcome's note. Our own words stay: to hide one would garble the note, and tell that it is a sensitive value.
+func (m Marked) HideInNote(note string) string {
+	return setBy.ReplaceAllStringFunc(mapForeign(note, func(_, text string) string { return m.Hide(text) }), m.Hide)
+}
+
+// Among keeps what occurs in the names. It is for a sentence of ours that can quote nothing else.
+func (m Marked) Among(names ...string) Marked {
+	all := strings.Join(names, "\n")
+	found := maps.Clone(m)
+	maps.DeleteFunc(found, func(text string, _ bool) bool { return !strings.Contains(all, text) })
+	return found
 }
 
 // eachScalar visits each key with nil, and each scalar with the nearest key above it. Text may be YAML, so it looks into that too.

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -45,6 +46,14 @@ type Previewer struct {
 	renders   once.Map[renderKey, *rendering]
 	// kept counts the bytes of the renders that were offered to renders for keeping.
 	kept atomic.Int64
+	// hooksChanged holds the keys of Applications.
+	hooksChanged sync.Map
+}
+
+// ChangesHook reports whether a preview of this run has found a change in one of an Application's hooks.
+func (p *Previewer) ChangesHook(app string) bool {
+	_, found := p.hooksChanged.Load(app)
+	return found
 }
 
 // Together previews changes and edits that are delivered together. All else is taken as it is live.
@@ -60,7 +69,7 @@ func (p *Previewer) Together(ctx context.Context, survey *argocd.Survey, changes
 	for i := range outcomes {
 		group.Go(func() error {
 			if i < len(consumers) {
-				read := changesRead(changes, consumers[i].References)
+				read := ChangesRead(changes, consumers[i].References)
 				outcomes[i] = p.consumer(ctx, survey, consumers[i], live, read)
 				outcomes[i].destroyed = !slices.ContainsFunc(read, func(c Change) bool { return !c.destroyed })
 			} else {
@@ -103,18 +112,20 @@ func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consume
 	return outcome
 }
 
-// changesRead picks the changes to the objects that the references name.
-func changesRead(changes []Change, references []argocd.Reference) []Change {
+// ChangesRead picks the changes to the objects that the references name.
+func ChangesRead(changes []Change, references []argocd.Reference) []Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
 		return !slices.ContainsFunc(references, func(r argocd.Reference) bool { return r.ID == c.ID })
 	})
 }
 
+const noAppProject = "no AppProject was found that admits its namespace and its sources. "
+
 func unadmitted(survey *argocd.Survey) error {
 	if errors.Is(survey.ProjectsErr, kube.ErrForbidden) {
 		return errors.New("its AppProject cannot be read. " + argocd.Rule(survey.Namespace, argocd.AppProjects.Resource, "list"))
 	}
-	return errors.Join(errors.New("no AppProject was found that admits its namespace and its sources. "+
+	return errors.Join(errors.New(noAppProject+
 		"To count project-scoped repositories and global projects, allow list on secrets and get on argocd-cm in "+survey.Namespace), survey.ProjectsErr)
 }
 

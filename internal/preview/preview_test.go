@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"strings"
@@ -128,5 +129,35 @@ func TestWhatTheRunnerMayNotFetchIsNoBrokenRender(t *testing.T) {
 		p := previewerWithSchema(t, plainObject, `{"$ref": "`+address+`"}`)
 		next := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: helm}}}
 		testenv.Contains(t, p.Application(t.Context(), argocd.Scope{}, &Edit{Old: old, Next: next}).Notes[0], "cannot be previewed", phrase)
+	}
+}
+
+func TestTheChartsMessageIsShownUnlessASecretIsInPlay(t *testing.T) {
+	const template = `{{ if eq .Values.store "s3" }}{{ fail (printf "s3 needs a bucket, not %s" (b64enc .Values.path)) }}{{ end }}` + "\n" + plainObject
+	encoded := base64.StdEncoding.EncodeToString([]byte("private"))
+	for name, c := range map[string]struct {
+		disclosure *Disclosure
+		want       string
+	}{
+		"any value may be sensitive": {nil, "s3 needs a bucket, not (hidden)"},
+		"no value is sensitive":      {&Disclosure{}, "s3 needs a bucket, not "},
+		"a value is sensitive":       {&Disclosure{Sensitive: Marked{"private": true}}, "withheld because secret values are involved"},
+	} {
+		p := newPreviewer(t, template)
+		p.Disclosure = c.disclosure
+		detail := change(t, p, "a", "{store: disk, path: private}", "{store: s3, path: private}").Detail()
+		if !strings.Contains(detail, c.want) || strings.Contains(detail, strings.TrimRight(encoded, "=")) {
+			t.Errorf("%s: got %s", name, detail)
+		}
+	}
+}
+
+func TestOnlyAChangeInAHookCountsAsOne(t *testing.T) {
+	p := newPreviewer(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {helm.sh/hook: pre-upgrade}},
+ data: {level: {{ .Values.level }}, random: x{{ randAlpha 9 }} }}`)
+	change(t, p, "used", "level: x1", "level: x2")
+	change(t, p, "typo", "level: x1", "{level: x1, levle: x2}")
+	if !p.ChangesHook("/used") || p.ChangesHook("/typo") {
+		t.Errorf("the hook changes: %v with the value, and %v with a typo", p.ChangesHook("/used"), p.ChangesHook("/typo"))
 	}
 }

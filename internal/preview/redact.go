@@ -10,10 +10,12 @@ import (
 	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/patch"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/redact"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview/diff"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -133,13 +135,18 @@ func (r *redactor) isMarked(key string, v any) bool {
 
 func (s *maskedSource) isSecret(p values.Path) bool {
 	origin := s.Values.OriginOf(p)
-	return origin.Secret || s.secretParameters && strings.HasPrefix(origin.Name, "helm.parameters")
+	return origin.Secret || s.secretParameters && isParameter(origin)
+}
+
+func isParameter(origin *values.Origin) bool {
+	return strings.HasPrefix(origin.Name, "helm.parameters")
 }
 
 // These match our own words in a note. They hold no key, and hiding one of them would give away the key that equals it.
 var (
 	ownWords = regexp.MustCompile(`^[^:]*(: |$)(under Helm [^:]*: )?(sources\[\d+\]: )?(chart \S+: )?|` +
-		`(?m)^Note: | \(set by .*| \(this message is from .*|[^:\n]*; details are withheld .*`)
+		`(?m)^Note: | \(set by .*| \(this message is from .*|[^:\n]*; details are withheld .*|` +
+		regexp.QuoteMeta(helm.CalledFail) + `|` + ErrNotKnownYet.Error() + `|` + reposerver.ErrNotAChart.Error() + `|` + noAppProject + `.*`)
 	// ownSchemaWords are for a note that has the schema's heading.
 	ownSchemaWords = regexp.MustCompile(ownWords.String() + `|` + schemaHeading + `|: (must|is not allowed|fits none of)[^"(;\n]*`)
 )
@@ -149,6 +156,15 @@ const schemaHeading = "the values do not meet the chart's schema"
 // hideKeys cleans an error or a finding. Those hold no value, but they do name keys. A key that the chart
 // does not know or does not allow is the very thing to report, so there it is hidden only if it is secret.
 func (r *redactor) hideKeys(note string) string {
+	return mapForeign(note, func(after, text string) string {
+		reported := after == "lint: " || after == "Note: " || strings.HasPrefix(after, ": must not have ")
+		line, _, _ := strings.Cut(text, "\n")
+		return r.withoutKeys(line, reported) + r.withoutKeys(text[len(line):], false)
+	})
+}
+
+// mapForeign replaces each text in a note that is not ours. clean also gets the words of ours that it comes after.
+func mapForeign(note string, clean func(after, text string) string) string {
 	own := ownWords
 	if strings.Contains(note, schemaHeading) {
 		own = ownSchemaWords
@@ -157,9 +173,7 @@ func (r *redactor) hideKeys(note string) string {
 	others := own.Split(note, -1)[1:]
 	var cleaned strings.Builder
 	for i, words := range own.FindAllString(note, -1) {
-		reported := words == "lint: " || words == "Note: " || strings.HasPrefix(words, ": must not have ")
-		line, _, _ := strings.Cut(others[i], "\n")
-		cleaned.WriteString(words + r.withoutKeys(line, reported) + r.withoutKeys(others[i][len(line):], false))
+		cleaned.WriteString(words + clean(words, others[i]))
 	}
 	return cleaned.String()
 }
@@ -189,7 +203,10 @@ func (r *redactor) hide(ctx context.Context, changes []diff.Change) {
 		if c.Action == diff.Renamed {
 			c.Name = values.Hidden
 		}
-		places = append(places, &c.Group, &c.Kind, &c.Namespace, &c.Name)
+		places = append(places, &c.Namespace, &c.Name)
+		if !r.isPublicKind(c.ID) {
+			places = append(places, &c.Group, &c.Kind)
+		}
 		for _, field := range slices.Concat(c.Changed, c.Generated) {
 			for step := range field.Path {
 				places = append(places, &field.Path[step].Key)
@@ -207,6 +224,15 @@ func (r *redactor) hide(ctx context.Context, changes []diff.Change) {
 			*place = values.Hidden
 		}
 	}
+}
+
+// isPublicKind is false only for a word that a template may have made of a value: no kind of the cluster, and none of a published manifest.
+func (r *redactor) isPublicKind(id diff.ID) bool {
+	served := slices.ContainsFunc(r.cluster.APIVersions, func(api string) bool {
+		return strings.HasPrefix(api, id.Group) && strings.HasSuffix(api, "/"+id.Kind)
+	})
+	templated := slices.ContainsFunc(r.sources, func(s *maskedSource) bool { return s.Chart.Digest != reposerver.ManifestsChart.Digest })
+	return served || !templated && (r.Disclosure == nil || !r.Disclosure.Sensitive.holds("", id.Kind))
 }
 
 // private picks from names. Most consist of public words; the rest are cleared if a render without the private values gives them too.

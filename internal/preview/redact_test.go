@@ -3,6 +3,8 @@ package preview
 import (
 	"cmp"
 	"testing"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/helm"
 )
 
 func TestOnlyTheChartsTextIsHidden(t *testing.T) {
@@ -20,6 +22,20 @@ func TestOnlyTheChartsTextIsHidden(t *testing.T) {
 		"lint: newcomer.key (set by file a) is not a key of the chart":                  "lint: newcomer.(hidden) (set by file a) is not a key of the chart",
 	} {
 		if got := r.hideKeys(note); got != cmp.Or(want, note) {
+			t.Errorf("%q became %q", note, got)
+		}
+	}
+}
+
+func TestASensitiveWordStaysInOurOwnSentences(t *testing.T) {
+	sensitive := Marked{"cluster": true, "render": true, "content": true, "required": true}
+	for note, want := range map[string]string{
+		"does not prune by itself, so what is removed stays in the cluster":         "",
+		NotPreviewedFor("a", ErrNotKnownYet).Notes[0]:                               "",
+		"does not render: chart web: a.yaml:1: " + helm.CalledFail + ": no cluster": "does not render: chart web: a.yaml:1: " + helm.CalledFail + ": no (hidden)",
+		"lint: a (set by file cluster.yaml) is not required":                        "lint: a (set by file (hidden).yaml) is not required",
+	} {
+		if got := sensitive.HideInNote(note); got != cmp.Or(want, note) {
 			t.Errorf("%q became %q", note, got)
 		}
 	}

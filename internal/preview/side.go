@@ -1,10 +1,13 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
@@ -12,6 +15,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/render"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 // maxKept bounds the bytes of the renders that a run keeps for later previews.
@@ -94,13 +98,16 @@ func (p *Previewer) render(ctx context.Context, in render.Input, round int, how 
 	in.Options.CheckObjects = how >= checked
 	in.Options.SkipSchemaValidation = in.Options.SkipSchemaValidation || how < checked
 	in.Options.LintKeys = how == checkedAndLinted
-	inputs, err := json.Marshal([]any{in.Chart.Digest, in.Options.Options, in.Options.AllowEmpty, how, in.Values.Tree(), in.Integers})
+	inputs, err := json.Marshal([]any{in.Chart.Digest, in.Options.Options, in.Options.AllowEmpty, how, in.Values.Secret, in.Values.Tree(), in.Integers})
 	if err != nil {
 		return nil, err
 	}
 	key := renderKey{sha256.Sum256(inputs), round}
 	return p.renders.Do(key, func() (*rendering, error) {
 		result, err := p.Loader.Pipeline.Render(ctx, &in)
+		if errors.Is(err, chart.ErrWithheld) {
+			err = cmp.Or(p.plainFault(ctx, in), err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -113,4 +120,16 @@ func (p *Previewer) render(ctx context.Context, in render.Input, round int, how 
 		}
 		return out, nil
 	})
+}
+
+// plainFault repeats a render that only fails with its true values, to get the chart's message. It gives nil if one of them is sensitive.
+func (p *Previewer) plainFault(ctx context.Context, in render.Input) error {
+	if p.Disclosure != nil && p.Disclosure.Sensitive.holds("", in.Values.Tree()) {
+		return nil
+	}
+	in.Options.HideValues = false
+	// Argo CD and Helm rewrite helm.parameters, so a sensitive one may have gone unrecognised.
+	in.Options.ChartWordsOnly = p.Disclosure == nil || slices.ContainsFunc(in.Values.Entries(), func(e values.Entry) bool { return isParameter(e.Origin) })
+	_, err := p.Loader.Pipeline.Render(ctx, &in)
+	return err
 }

@@ -105,6 +105,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 	c.previews = c.newGate(preview.Policy{Mode: config.ArgoCD.Preview, Except: config.ArgoCD.PreviewExcept}, charts)
 	if c.previews.On() {
 		c.watcher.Loader = &c.previews.Loader
+		c.watcher.HookChanges = c.previews.ChangesHook
 	}
 	p.clients = c
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = c, c, c

@@ -12,7 +12,7 @@ import (
 )
 
 // planApplications puts the Applications into the survey as they will be.
-func (b *builder) planApplications(ctx context.Context, survey *argocd.Survey) (edits []*preview.Edit, outcomes []preview.Outcome) {
+func (b *builder) planApplications(ctx context.Context, survey *argocd.Survey) {
 	for _, r := range b.resources {
 		if r.Type != applicationType {
 			continue
@@ -26,27 +26,37 @@ func (b *builder) planApplications(ctx context.Context, survey *argocd.Survey) (
 			b.unnamed[key] = r.Address
 		}
 		if r.before != nil && was != key {
-			survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == was })
-			note := "is deleted" + when(r.before["delete_workloads"] == true, ", with all that it has deployed")
-			outcomes = append(outcomes, preview.Outcome{App: was, Effect: preview.Changes, Notes: []string{note}})
+			b.delete(survey, was, r.before["delete_workloads"] == true)
 		}
 		if r.after == nil || r.Change.Actions.NoOp() {
 			continue
 		}
 		edit, err := b.Previewer.PlanEdit(ctx, r.after, func(sources, _ []source.Source) ([]preview.Change, error) { return b.changesTo(sources) })
 		mark(b.disclosure.Unknown, r.after, r.Change.AfterUnknown, true)
-		if edit != nil || err != nil {
-			survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == key })
-		}
-		if err != nil {
-			outcomes = append(outcomes, preview.NotPreviewedFor(key, err))
-		} else if edit != nil {
+		if edit != nil {
 			edit.Next.Annotations = map[string]string{argocd.ManagedAnnotation: "true"}
-			survey.Apps = append(survey.Apps, edit.Next)
-			edits = append(edits, edit)
+		}
+		if edit != nil || err != nil {
+			b.replace(survey, key, edit, err)
 		}
 	}
-	return edits, outcomes
+}
+
+// replace puts an edit in the place of a live Application or, after an error, says why that is not rendered.
+func (b *builder) replace(survey *argocd.Survey, key string, edit *preview.Edit, err error) {
+	survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == key })
+	if err != nil {
+		b.decided = append(b.decided, preview.NotPreviewedFor(key, err))
+		return
+	}
+	survey.Apps = append(survey.Apps, edit.Next)
+	b.edits = append(b.edits, edit)
+}
+
+func (b *builder) delete(survey *argocd.Survey, key string, withWorkloads bool) {
+	survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == key })
+	note := "is deleted" + when(withWorkloads, ", with all that it has deployed")
+	b.decided = append(b.decided, preview.Outcome{App: key, Effect: preview.Changes, Notes: []string{note}})
 }
 
 // changesTo picks the changes to the objects in sources.

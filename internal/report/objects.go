@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
@@ -24,12 +23,12 @@ const (
 	applicationType = "helmbridge_application"
 )
 
-var resourceTypes = []string{configMapType, secretType, applicationType}
+var kinds = map[string]kube.Kind{configMapType: kube.ConfigMap, secretType: kube.Secret, applicationType: "Application"}
 
 // planObjects works out the changes. Removals come first, since another resource may take over the name.
 func (b *builder) planObjects(ctx context.Context) error {
 	for _, r := range b.resources {
-		if r.Type != applicationType && r.before != nil && r.before["id"] != r.after["id"] {
+		if r.Type != applicationType && r.before != nil && objectID(r, r.before) != objectID(r, r.after) {
 			if err := b.write(ctx, r, r.before, nil); err != nil {
 				return err
 			}
@@ -57,26 +56,21 @@ func (r *resource) reads(other *resource) (found bool) {
 	return found
 }
 
+// objectID names the object in a version of the resource's attributes.
+func objectID(r *resource, attributes values.Tree) kube.ID {
+	return kube.ID{Kind: kinds[r.Type], Namespace: values.TextAt(attributes, "namespace"), Name: values.TextAt(attributes, "name")}
+}
+
 // write applies a resource to the object that named names. Without after, it takes the resource out of that.
 func (b *builder) write(ctx context.Context, r *resource, named, after values.Tree) error {
-	id := kube.ID{Kind: kube.ConfigMap, Namespace: values.TextAt(named, "namespace"), Name: values.TextAt(named, "name")}
-	if r.Type == secretType {
-		id.Kind = kube.Secret
-	}
+	id := objectID(r, named)
 	exposed := firstMarked(r.Change.AfterSensitive, "values", "data", "binary_data")
 	change, err := b.changeOf(ctx, id)
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.Address, err)
+		return fmt.Errorf("%s: %s", r.Address, b.disclosure.Sensitive.Among(id.String()).Hide(err.Error()))
 	}
 	live := cmp.Or(change.Before, &kube.Object{})
-	switch revision := values.TextAt(r.before, "revision"); {
-	case change.Before == nil && r.Change.Actions.Update():
-		return fmt.Errorf("%s updates %s, which is not in this cluster. Name the plan's cluster with --kubeconfig or --context", r.Address, id)
-	// A plan does not say which provider deletes a resource whose block is gone, but a revision begins with the object's uid.
-	case r.after == nil && b.severalProviders && !strings.HasPrefix(revision, fmt.Sprintf("%.8s-", live.UID)):
-		return nil
-	}
-	writer := writerOf(r, live, r.before["id"] == named["id"])
+	writer := writerOf(r, live, objectID(r, r.before) == id)
 	projects := values.Texts(after["argocd_projects"])
 	if preview.HasUnknown(after["argocd_projects"]) {
 		projects = append(projects, "")
@@ -90,7 +84,7 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 		b.Notes = append(b.Notes, r.Address+" is not rendered: its name is not known until the apply.")
 	case after == nil:
 		change.Remove(writer, r.after == nil)
-	case after["revision"] == nil || after["revision"] == source.Unknown{} || r.before["id"] != after["id"]:
+	case after["revision"] == nil || after["revision"] == source.Unknown{} || objectID(r, r.before) != id:
 		knowledge, err := b.fill(ctx, r, after, liveValues)
 		if !errors.Is(err, preview.ErrNotKnownYet) {
 			change.Unread = cmp.Or(change.Unread, err)

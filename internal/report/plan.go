@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,12 +31,12 @@ type Plan struct {
 	// Settings are the arguments of the provider, of which only constants are known.
 	Settings values.Tree
 
-	notes    []string
-	provider string
-	// severalProviders is set if the caller has had to name one.
-	severalProviders bool
-	resources        []*resource
-	disclosure       preview.Disclosure
+	notes     []string
+	provider  string
+	resources []*resource
+	// foreign are the resources of other providers that write an Application.
+	foreign    []*resource
+	disclosure preview.Disclosure
 }
 
 // resource is one of ours. before and after are nil where it does not exist, and after has source.Unknown for what is not known.
@@ -54,7 +55,6 @@ func ReadPlan(from io.Reader, provider string) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{provider: provider, Settings: values.Tree{}, disclosure: preview.Disclosure{Sensitive: preview.Marked{}, Unknown: preview.Marked{}}}
-	p.severalProviders = provider != ""
 	if raw.PriorState.Values != nil && raw.PriorState.Values.RootModule != nil {
 		p.markState(raw.PriorState.Values.RootModule)
 	}
@@ -75,7 +75,10 @@ func ReadPlan(from io.Reader, provider string) (*Plan, error) {
 		if r.Type == "helmbridge_cluster_values" && !r.Change.Actions.NoOp() {
 			p.notes = append(p.notes, r.Address+" is not rendered: only Argo CD knows what its ApplicationSets make of it.")
 		}
-		if !slices.Contains(resourceTypes, r.Type) || r.Change.Actions.Forget() || provider != "" && key != "" && key != provider {
+		if r.foreignApplication() != "" {
+			p.foreign = append(p.foreign, r)
+		}
+		if kinds[r.Type] == "" || r.Change.Actions.Forget() || provider != "" && key != "" && key != provider {
 			continue
 		}
 		p.provider = cmp.Or(p.provider, key)
@@ -127,16 +130,43 @@ func decodePlan(from io.Reader) (*tfjson.Plan, error) {
 		return nil, fmt.Errorf("the plan is empty or cut short: it ends after %d bytes. %s", len(text), showHint)
 	case isInvalid:
 		return nil, fmt.Errorf("the plan is not valid JSON at byte %d. %s", invalid.Offset, showHint)
+	case strings.HasPrefix(head.Version, "0."):
+		return nil, fmt.Errorf("the plan has the format version %.10q, and this helmbridge reads 1.x. Make it with a newer Terraform", head.Version)
 	case head.Version != "" && !strings.HasPrefix(head.Version, "1."):
 		return nil, fmt.Errorf("the plan has the format version %.10q, and this helmbridge reads 1.x. Upgrade helmbridge", head.Version)
 	case head.Errored:
-		return nil, errors.New("the plan is incomplete, since planning failed. Mend its errors first")
-	case json.Unmarshal(text, plan) != nil || plan.PlannedValues == nil || plan.Config == nil,
-		slices.ContainsFunc(plan.ResourceChanges, func(r *tfjson.ResourceChange) bool { return r == nil || r.Change == nil }):
+		return nil, errors.New("the plan is incomplete, since planning failed. Fix its errors first")
+	case json.Unmarshal(text, plan) != nil || plan.PlannedValues == nil || plan.Config == nil:
 		return nil, errors.New("this is not one plan in JSON, but perhaps a state or the log of a plan. " + showHint)
 	}
 	plan.PriorState = &head.State
+	if place, found := findNull(reflect.ValueOf(plan)); found {
+		return nil, fmt.Errorf("the plan is damaged: there is a null in %s. %s", place[1:], showHint)
+	}
+	if slices.ContainsFunc(plan.ResourceChanges, func(r *tfjson.ResourceChange) bool { return r.Change == nil }) {
+		return nil, errors.New("the plan is damaged: one of its resource_changes has no change. " + showHint)
+	}
 	return plan, nil
+}
+
+// findNull finds a list or a map of the plan's own structure that holds a null. The place names only fields of the format.
+func findNull(v reflect.Value) (place string, found bool) {
+	switch v = reflect.Indirect(v); v.Kind() {
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if place, found := findNull(value); found {
+				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				return "." + name + place, true
+			}
+		}
+	case reflect.Slice, reflect.Map:
+		for _, item := range v.Seq2() {
+			if place, found := findNull(item); found || item.Kind() == reflect.Pointer && item.IsNil() {
+				return place, true
+			}
+		}
+	}
+	return "", false
 }
 
 func collectConfigs(configs map[string]*tfjson.ConfigResource, prefix string, module *tfjson.ConfigModule) {
@@ -156,7 +186,9 @@ func withUnknown(v, marks any) any {
 		case values.Tree:
 			parent[p[len(p)-1].Key] = source.Unknown{}
 		case []any:
-			parent[p[len(p)-1].Index] = source.Unknown{}
+			if i := p[len(p)-1].Index; i < len(parent) {
+				parent[i] = source.Unknown{}
+			}
 		}
 	})
 	return v

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
@@ -41,6 +42,9 @@ type builder struct {
 	private map[kube.ID]bool
 	// unnamed holds the address of each Application whose naming is sensitive.
 	unnamed map[string]string
+	edits   []*preview.Edit
+	// decided are the outcomes that take no render.
+	decided preview.Outcomes
 }
 
 // Report renders each Application that the plan concerns, with all of the plan's changes.
@@ -57,22 +61,26 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 	if len(survey.Apps) == 0 {
 		b.Notes = append(b.Notes, "No Application exists yet in the namespace "+survey.Namespace+". If Argo CD is elsewhere, give --argocd-namespace.")
 	}
-	if err := b.planObjects(ctx); err != nil {
-		return nil, errors.New(b.disclosure.Sensitive.Hide(err.Error()))
+	if err := b.keepThisCluster(ctx); err != nil {
+		return nil, err
 	}
-	edits, outcomes := b.planApplications(ctx, survey)
+	if err := b.planObjects(ctx); err != nil {
+		return nil, err
+	}
 	var changes []preview.Change
 	for _, id := range slices.SortedFunc(maps.Keys(b.changes), func(x, y kube.ID) int { return cmp.Compare(x.String(), y.String()) }) {
 		if change := *b.changes[id]; change.After != change.Before {
 			changes = append(changes, change)
 		}
 	}
-	previewed := append(b.Previewer.Together(ctx, survey, changes, edits...), outcomes...)
+	b.planApplications(ctx, survey)
+	b.planForeignApplications(survey, changes)
+	previewed := append(b.Previewer.Together(ctx, survey, changes, b.edits...), b.decided...)
 	slices.SortFunc(previewed, func(x, y preview.Outcome) int { return cmp.Or(int(y.Effect-x.Effect), cmp.Compare(x.App, y.App)) })
 	var foreseen []verdict.Change
 	for _, change := range changes {
 		if err := survey.Missed(change.ID); err != nil {
-			b.fail("%s", b.disclosure.Sensitive.Hide(fmt.Sprintf("%s: %v.", change.ID, err)))
+			b.fail("%s: %v.", b.disclosure.Sensitive.Hide(change.ID.String()), err)
 		}
 		// A new object that lacks the keys which the plan does not hold would seem to fail its readers.
 		if change.After != nil && (change.Before != nil || change.Knowledge <= preview.WithPlaceholders) {
@@ -80,8 +88,9 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 		}
 	}
 	verdicts := b.Watcher.PredictIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes
+	names := b.sensitiveNames(survey)
 	for _, o := range previewed {
-		b.add(o, verdicts)
+		b.add(o, verdicts, names)
 	}
 	b.Summary = "The plan " + previewed.Summary() + "."
 	b.Notes = slices.DeleteFunc(append(b.Notes, previewed.Assumptions()), func(note string) bool { return note == "" })
@@ -92,21 +101,41 @@ func (b *builder) fail(format string, args ...any) {
 	b.Failures = append(b.Failures, fmt.Sprintf(format, args...))
 }
 
-func (b *builder) add(o preview.Outcome, verdicts []verdict.Outcome) {
+// sensitiveNames are the sensitive texts that a loss or a verdict may quote: those in names, keys and addresses.
+func (b *builder) sensitiveNames(survey *argocd.Survey) preview.Marked {
+	var names []string
+	for _, change := range b.changes {
+		for _, version := range []*kube.Object{change.Before, change.After} {
+			names = slices.AppendSeq(append(names, change.ID.String()), maps.Keys(cmp.Or(version, &kube.Object{}).Data))
+		}
+	}
+	for _, app := range survey.Apps {
+		names = append(names, app.Project(), fmt.Sprint(survey.ReferencesOf(app)))
+		for _, src := range app.Sources() {
+			names = append(names, src.RepoURL, src.TargetRevision, src.Ref)
+		}
+	}
+	return b.disclosure.Sensitive.Among(names...)
+}
+
+func (b *builder) add(o preview.Outcome, verdicts []verdict.Outcome, names preview.Marked) {
+	for i, note := range o.Notes {
+		o.Notes[i] = b.disclosure.Sensitive.HideInNote(note)
+	}
 	app := newApplication(o)
 	for _, loss := range o.Losses {
-		app.Notes = append(app.Notes, fmt.Sprintf("%s: the Application %s", loss.ID, loss.Consequence))
-	}
-	for i, note := range app.Notes {
-		app.Notes[i] = b.disclosure.Sensitive.Hide(note)
+		app.Notes = append(app.Notes, names.Hide(fmt.Sprintf("%s: the Application %s", loss.ID, loss.Consequence)))
 	}
 	for _, v := range verdicts {
+		if v.App != o.App || v.State == verdict.Deployed {
+			continue
+		}
 		if v.State == verdict.Overridden && b.private[v.ID] {
 			v.Reason = "a changed value loses to a later source"
+		} else if v.State == verdict.Overridden {
+			v.Reason = b.disclosure.Sensitive.Hide(v.Reason)
 		}
-		if v.App == o.App && v.State != verdict.Deployed {
-			app.Verdicts = append(app.Verdicts, Obstacle{b.disclosure.Sensitive.Hide(v.ID.String()), v.State, b.disclosure.Sensitive.Hide(v.Cause()), v.Fix})
-		}
+		app.Verdicts = append(app.Verdicts, Obstacle{names.Hide(v.ID.String()), v.State, names.Hide(v.Cause()), v.Fix})
 	}
 	if address := b.unnamed[o.App]; address != "" {
 		app = Application{Name: address, Status: app.Status, Notes: []string{"the details are hidden, since a name or the chart is sensitive"}}

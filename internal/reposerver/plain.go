@@ -14,8 +14,8 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
-// manifestsChart prints its values. Given as values, manifests are compared and hidden like any other content.
-var manifestsChart = &fetch.Chart{Name: "manifests", Digest: "manifests", Files: []fetch.File{
+// ManifestsChart prints its values. Given as values, manifests are compared and hidden like any other content.
+var ManifestsChart = &fetch.Chart{Name: "manifests", Digest: "manifests", Files: []fetch.File{
 	{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: manifests, version: 1.0.0}")},
 	{Name: "templates/all.yaml", Data: []byte("{{ range .Values }}{{ range . }}\n---\n{{ toYaml . }}{{ end }}{{ end }}")},
 }}
@@ -31,8 +31,8 @@ func (s *appSource) isPlainFolder() bool {
 
 // loadManifests loads a served object whose keys are manifests. Argo CD passes over the keys that are none, such as values files.
 func (s *appSource) loadManifests() (*render.Input, error) {
-	in := &render.Input{Chart: manifestsChart, Values: &source.Result{}, Options: render.Options{ForArgoCD: true, CheckObjects: true, AllowEmpty: true}}
-	in.Options.ReleaseName = manifestsChart.Name
+	in := &render.Input{Chart: ManifestsChart, Values: &source.Result{}, Options: render.Options{ForArgoCD: true, CheckObjects: true, AllowEmpty: true}}
+	in.Options.ReleaseName = ManifestsChart.Name
 	in.Options.HelmVersion = s.HelmVersion.OrArgoCDs()
 	names, err := doublestar.Glob(s.repo.files, "*.{yaml,yml,json}")
 	for _, name := range names {

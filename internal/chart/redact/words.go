@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -55,6 +56,15 @@ func (in Inputs) MaybeSecret(texts []string) map[string]bool {
 		}
 	}
 	return picked
+}
+
+var word = regexp.MustCompile(`[\pL\pN]+`)
+
+// OnlyChartWords hides each word of a message that the chart does not hold, and so any value, however a template has encoded it.
+func (in Inputs) OnlyChartWords(message string) string {
+	chart := Inputs{Files: in.Files, ReleaseName: in.ReleaseName, Namespace: in.Namespace, Public: []string{values.Hidden}}
+	foreign := chart.MaybeSecret(word.FindAllString(message, -1))
+	return Hide(message, slices.Collect(maps.Keys(foreign)))
 }
 
 // words yields the runs of letters and digits in text, in lower case.

@@ -60,6 +60,8 @@ type Change struct {
 	Changed, Generated []Field
 	// Hook is set for an object that Argo CD runs during a sync or a deletion, and does not keep in sync.
 	Hook bool
+	// Before and After are the whole object, or nil. Nothing in them is ever hidden, so they are not to be shown.
+	Before, After values.Tree
 }
 
 // Field is a place in an object.
@@ -90,13 +92,13 @@ func Compare(r Renders, clusterScoped ClusterScoped) []Change {
 }
 
 func compareObject(id ID, old, oldAgain, next, nextAgain values.Tree, detailed bool) (change Change, differs bool) {
-	change = Change{ID: id, Hook: isHook(next) || next == nil && isHook(old)}
+	change = Change{ID: id, Hook: isHook(next) || next == nil && isHook(old), Before: old, After: next}
 	wasThere := old != nil && oldAgain != nil
 	c := fieldComparer{id: id, object: next, detailed: detailed}
 	switch {
 	case next == nil && wasThere && nextAgain == nil:
 		change.Action = Removed
-		if strings.Contains(values.TextAt(old, "metadata", "annotations", "argocd.argoproj.io/sync-options"), "Prune=false") {
+		if strings.Contains(values.TextAt(old, "metadata", "annotations", syncOptions), "Prune=false") {
 			change.Action = Left
 		} else if detailed {
 			change.Changed = []Field{{Before: old}}

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	argoCDHook = "argocd.argoproj.io/hook"
-	helmHook   = "helm.sh/hook"
+	argoCDHook  = "argocd.argoproj.io/hook"
+	helmHook    = "helm.sh/hook"
+	syncOptions = "argocd.argoproj.io/sync-options"
 )
 
 // runHooks are the Helm hooks that Argo CD runs. It never applies the others, such as tests.
@@ -133,6 +134,15 @@ func isApplied(tree values.Tree) bool {
 	return slices.ContainsFunc(events, func(event string) bool { return slices.Contains(runHooks, strings.TrimSpace(event)) })
 }
 
+// Deploys reports whether the documents have an object that Argo CD keeps in sync.
+func Deploys(documents []string) bool {
+	return slices.ContainsFunc(documents, func(text string) bool {
+		return slices.ContainsFunc(document{text: text}.parse(neverClusterScoped), func(o object) bool { return !isHook(o.tree) })
+	})
+}
+
+func neverClusterScoped(_, _ string) bool { return false }
+
 // Names returns those of candidates that the documents have as a key, as a list item's name, or as an object's kind, namespace or name.
 func Names(documents []string, candidates map[string]bool) map[string]bool {
 	found := map[string]bool{}
@@ -142,7 +152,7 @@ func Names(documents []string, candidates map[string]bool) map[string]bool {
 		}
 	}
 	for _, text := range documents {
-		for _, o := range (document{text: text}).parse(func(_, _ string) bool { return false }) {
+		for _, o := range (document{text: text}).parse(neverClusterScoped) {
 			note(o.id.Kind)
 			note(o.id.Namespace)
 			note(o.id.Name)

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
+)
+
+// place is where a resource's object is, as seen from the cluster that the report reads.
+type place int
+
+const (
+	// unplaced is for a resource that has no object yet, or whose object cannot be read.
+	unplaced place = iota
+	here
+	elsewhere
+)
+
+// keepThisCluster leaves out the resources of other clusters, and names them. A plan does not say which instance of
+// a provider with for_each a resource has, nor which provider deletes one whose block is gone.
+func (b *builder) keepThisCluster(ctx context.Context) error {
+	places := b.locate(ctx)
+	// A new resource is taken to be where those with the same instance keys are.
+	byInstance := map[string]place{}
+	several := false
+	for _, r := range b.resources {
+		if r.after != nil {
+			byInstance[r.instance()] |= places[r]
+			several = several || places[r] == elsewhere || places[r] == unplaced && slices.ContainsFunc(b.resources, r.collides)
+		}
+	}
+	anyHere := slices.Contains(slices.Collect(maps.Values(places)), here)
+	var kept []*resource
+	for _, r := range b.resources {
+		at := places[r]
+		if at == unplaced && several {
+			at = byInstance[r.instance()]
+		}
+		switch {
+		case at == here || at == unplaced && !several:
+			kept = append(kept, r)
+		case r.Change.Actions.NoOp():
+		case at == elsewhere && !anyHere && r.Change.Actions.Update():
+			return fmt.Errorf("%s updates %s, which is not in this cluster. Name the plan's cluster with --kubeconfig or --context",
+				r.Address, b.disclosure.Sensitive.Hide(objectID(r, r.before).String()))
+		case at == elsewhere:
+			b.Notes = append(b.Notes, r.Address+" is left out: it belongs to another cluster.")
+		default:
+			b.Notes = append(b.Notes, r.Address+" is left out: the plan is for several clusters, and does not say to which this belongs.")
+		}
+	}
+	b.resources = kept
+	return nil
+}
+
+// locate compares each resource's revision, which begins with its object's uid, with the live object.
+func (b *builder) locate(ctx context.Context) map[*resource]place {
+	places := map[*resource]place{}
+	// An unchanged resource matters only as a witness of where others are, so a plan without instances need not read its object.
+	witnesses := slices.ContainsFunc(b.resources, func(r *resource) bool { return r.instance() != "" && !r.Change.Actions.NoOp() })
+	for _, r := range b.resources {
+		if r.before == nil || r.Change.Actions.NoOp() && !witnesses {
+			continue
+		}
+		id := objectID(r, r.before)
+		target := id.Kind.In(id.Namespace)
+		target.Name = id.Name
+		if r.Type == applicationType {
+			target.Resource = argocd.Applications
+		}
+		var live metav1.PartialObjectMetadata
+		err := b.Previewer.Cluster.Read(ctx, target, &live)
+		switch {
+		case err == nil && strings.HasPrefix(values.TextAt(r.before, "revision"), fmt.Sprintf("%.8s-", live.UID)):
+			places[r] = here
+		case err == nil, errors.Is(err, kube.ErrNotFound), errors.Is(err, kube.ErrNoResource):
+			places[r] = elsewhere
+		}
+	}
+	return places
+}
+
+// instance is the keys of for_each and count in the address.
+func (r *resource) instance() string {
+	return strings.Join(instanceKey.FindAllString(r.Address, -1), "")
+}
+
+// collides reports whether another resource writes what this one does, which it cannot do in one cluster.
+func (r *resource) collides(other *resource) bool {
+	if other == r || values.TextAt(other.after, "name") == "" || other.instance() == r.instance() || objectID(r, r.after) != objectID(other, other.after) {
+		return false
+	}
+	keys := func(r *resource) []string { return slices.Collect(maps.Keys(contentOf(r.after))) }
+	return values.TextAt(r.after, "key") == values.TextAt(other.after, "key") && (len(keys(r)) == 0 || sets.New(keys(r)...).HasAny(keys(other)...))
+}
