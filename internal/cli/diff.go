@@ -25,6 +25,7 @@ type diffFlags struct {
 	inputs
 	plan, provider, format string
 	except                 []string
+	enforce                bool
 	given                  func(flag string) bool
 	failures               []string
 }
@@ -57,6 +58,7 @@ func (p program) diffCommand() *cobra.Command {
 	f.StringVar(&d.format, "format", "text", "text, markdown or json")
 	f.StringVar(&d.provider, "provider", "", "the provider configuration, such as helmbridge.prod, if the plan has several")
 	f.StringSliceVar(&d.except, "except", nil, "`globs` of Applications that fail nothing, beside the plan's preview_except")
+	f.BoolVar(&d.enforce, "enforce", false, "also fail for what can never be rendered, such as kustomize (default: if the plan has preview = \"enforce\")")
 	_ = cmd.MarkFlagRequired("plan")
 	return cmd
 }
@@ -101,7 +103,11 @@ func (d *diffFlags) run(ctx context.Context, _ []string) (output string, warning
 	}
 	previewer.Loader.Pipeline.Cluster = nil
 	watcher := &verdict.Watcher{Client: pipeline.Cluster, Scope: d.scope, Loader: &previewer.Loader}
-	r, err := report.Run{Previewer: previewer, Watcher: watcher, Except: d.except}.Report(ctx, plan)
+	policy := preview.Policy{Mode: values.TextAt(plan.Settings, "argocd", "preview"), Except: d.except}
+	if d.enforce {
+		policy.Mode = preview.Enforce
+	}
+	r, err := report.Run{Previewer: previewer, Watcher: watcher, Policy: policy}.Report(ctx, plan)
 	if err != nil {
 		return "", nil, err
 	}

@@ -45,6 +45,10 @@ func has(changes []Change, knowledge Knowledge) bool {
 	return slices.ContainsFunc(changes, func(change Change) bool { return change.Knowledge == knowledge })
 }
 
+func allDestroyed(changes []Change) bool {
+	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c Change) bool { return !c.destroyed })
+}
+
 // unknownContent returns why the new content of one of the changes cannot be had, or nil.
 func unknownContent(changes []Change) (err error) {
 	for _, c := range changes {

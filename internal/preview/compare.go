@@ -27,12 +27,17 @@ type comparison struct {
 	changes []Change
 	// placeholders is set if the new side holds any.
 	placeholders bool
+	// newMustRender is set for the child of a parent that exists, which a change may not hand a breaking value.
+	newMustRender bool
 
 	cluster   *kube.Capabilities
 	old, next *side
 	renders   diff.Renders
 	// The findings are by source. Those of the old side are there only if its charts are others.
 	oldFindings, findings [][]lint.Finding
+	names                 *redactor
+	// children are the changes to Applications and ApplicationSets, with their true names.
+	children []diff.Change
 }
 
 func (p *Previewer) comparison(scope argocd.Scope, live *snapshot, changes []Change) *comparison {
@@ -57,16 +62,23 @@ func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
 	}
 	c.old = cmp.Or(old, &side{})
 	c.next = next
+	c.renders.OldNamespace = cmp.Or(c.old.app, next.app).Spec.Destination.Namespace
+	c.renders.NewNamespace = next.app.Spec.Destination.Namespace
 	oldErr, nextErr := c.renderUnderEitherHelm(ctx)
 	if ctx.Err() != nil {
 		return NotPreviewedFor(next.app.Key(), ctx.Err())
 	}
-	names := c.newRedactor()
+	c.names = c.newRedactor()
 	var outcome Outcome
 	if oldErr == nil && nextErr == nil {
-		outcome = c.describe(ctx, names)
+		outcome = c.describe(ctx)
 	} else {
 		outcome = c.judge(oldErr, nextErr)
+	}
+	// Without an old render, all children count.
+	if oldErr != nil && nextErr == nil {
+		all := diff.Renders{New: c.renders.New, NewAgain: c.renders.New, NewNamespace: c.renders.NewNamespace}
+		c.children = childrenIn(diff.Compare(all, c.cluster.ClusterScoped))
 	}
 	outcome.App = next.app.Key()
 	if nextErr == nil {
@@ -74,7 +86,7 @@ func (c *comparison) run(ctx context.Context, old, next *side) Outcome {
 		outcome.Placeholders = c.placeholders
 	}
 	for i, note := range outcome.Notes {
-		outcome.Notes[i] = names.hideKeys(note)
+		outcome.Notes[i] = c.names.hideKeys(note)
 	}
 	for _, in := range next.inputs {
 		outcome.Assumed = append(outcome.Assumed, fmt.Sprintf("Helm %s and Kubernetes %s", in.Options.HelmVersion, in.Options.KubeVersion))
@@ -161,7 +173,8 @@ func (c *comparison) judge(oldErr, nextErr error) Outcome {
 		return outcome
 	case nextErr != nil && c.placeholders:
 		return note(NotPreviewed, "cannot be previewed until the apply. With placeholders for the unknown values it does not render: %v", nextErr)
-	case nextErr != nil && !renderedBefore:
+	// A new Application may lack an object that the same apply publishes. One whose sources have loaded does not.
+	case nextErr != nil && !renderedBefore && (!c.newMustRender || len(c.next.inputs) < len(c.next.sources)):
 		return note(Changes, "does not render: %v", nextErr)
 	case nextErr != nil:
 		return note(Breaks, "does not render: %v", nextErr)
@@ -187,19 +200,18 @@ func (c *comparison) missingFromSameRepository(err error) bool {
 	return slices.EqualFunc(c.old.app.Sources(), c.next.app.Sources(), func(a, b argocd.Source) bool { return a.RepoURL == b.RepoURL })
 }
 
-func (c *comparison) describe(ctx context.Context, names *redactor) Outcome {
+func (c *comparison) describe(ctx context.Context) Outcome {
 	if err := c.renderAgain(ctx); err != nil {
 		return NotPreviewedFor(c.next.app.Key(), fmt.Errorf("it rendered once, but not a second time: %w", err))
 	}
-	c.renders.OldNamespace = cmp.Or(c.old.app, c.next.app).Spec.Destination.Namespace
-	c.renders.NewNamespace = c.next.app.Spec.Destination.Namespace
 	c.renders.Detailed = c.Disclosure != nil
 	changes := diff.Compare(c.renders, c.cluster.ClusterScoped)
 	outcome := Outcome{Objects: changes, Notes: c.syncNotes(changes)}
 	if slices.ContainsFunc(changes, func(change diff.Change) bool { return change.Hook && isTrueChange(change) }) {
 		c.hooksChanged.Store(c.next.app.Key(), true)
 	}
-	names.hide(ctx, changes)
+	c.children = childrenIn(changes)
+	c.names.hide(ctx, changes)
 	if has(c.changes, BeforeUnknown) {
 		outcome.Effect = NotPreviewed
 		outcome.Notes = append(outcome.Notes, "renders, but what an earlier apply wrote cannot be compared with the content that it replaced")
@@ -241,5 +253,8 @@ func isTrueChange(c diff.Change) bool {
 
 // NotPreviewedFor is the outcome of an Application that cannot be previewed.
 func NotPreviewedFor(app string, reason error) Outcome {
-	return Outcome{App: app, Effect: NotPreviewed, Unchecked: !errors.Is(reason, ErrNotKnownYet), Notes: []string{"cannot be previewed: " + reason.Error()}}
+	return Outcome{
+		App: app, Effect: NotPreviewed, Notes: []string{"cannot be previewed: " + reason.Error()},
+		Unchecked: !errors.Is(reason, ErrNotKnownYet), unsupported: errors.Is(reason, reposerver.ErrNotAChart),
+	}
 }

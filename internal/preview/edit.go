@@ -118,13 +118,11 @@ func sameManifests(old, next *argocd.Application) bool {
 		equality.Semantic.DeepEqual(old.Sources(), next.Sources())
 }
 
-// Application previews an edit.
-func (p *Previewer) Application(ctx context.Context, scope argocd.Scope, e *Edit) Outcome {
-	c := p.comparison(scope, &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}, e.Changes)
-	c.placeholders = c.placeholders || e.Placeholders
+func (t *tree) edit(ctx context.Context, from parent, e *Edit) (Outcome, []*step) {
+	c := t.comparison(t.survey.Scope, t.live, e.Changes)
 	var oldSide *side
 	if e.Old != nil {
 		oldSide = c.side(e.Old, rendered(e.Old), before)
 	}
-	return c.run(ctx, oldSide, c.side(e.Next, rendered(e.Next), after))
+	return t.compare(ctx, from, c, oldSide, c.side(e.Next, rendered(e.Next), after))
 }

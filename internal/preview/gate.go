@@ -32,6 +32,8 @@ type Gate struct {
 
 	// planned holds each Change of this run by its ID, for the resources that take a ref. Terraform plans those after the object.
 	planned sync.Map
+	// deleted holds the arguments of DeleteApplication.
+	deleted sync.Map
 }
 
 // survey lists the Applications once a run, when they are first needed.
@@ -50,12 +52,32 @@ func (g *Gate) Write(ctx context.Context, change Change) []Message {
 // Remove checks the deletion of an object, or of one writer's keys.
 func (g *Gate) Remove(ctx context.Context, change Change) []Message {
 	losses, messages := g.losses(ctx, change)
-	// Only an Application that goes on has manifests to compare.
-	if g.On() && !g.Held && slices.ContainsFunc(losses, func(l Loss) bool { return l.GoesOn }) {
-		outcomes := g.Together(ctx, g.survey(ctx), []Change{change})
+	// Without the object, only an Application that goes on has manifests to compare.
+	if !g.On() || g.Held || !change.Granted() || change.After == nil && !slices.ContainsFunc(losses, func(l Loss) bool { return l.GoesOn }) {
+		return messages
+	}
+	departing := g.departing(ctx)
+	outcomes := slices.DeleteFunc(g.Together(ctx, g.survey(ctx), []Change{change}), func(o Outcome) bool { return departing[o.App] })
+	if slices.ContainsFunc(outcomes, Outcome.hasLines) {
 		messages = append(messages, g.message("Deleting "+change.ID.String()+" "+outcomes.Summary(), outcomes.Detail(), lossHint, outcomes...))
 	}
 	return messages
+}
+
+// DeleteApplication notes that the run deletes a helmbridge_application. Terraform plans that, and does it,
+// before the deletion of what the resource depends on.
+func (g *Gate) DeleteApplication(app string, withWorkloads bool) { g.deleted.Store(app, withWorkloads) }
+
+// departing holds the Applications that the run deletes first.
+func (g *Gate) departing(ctx context.Context) map[string]bool {
+	departing := map[string]bool{}
+	for key, withWorkloads := range g.deleted.Range {
+		app, _ := key.(string)
+		for _, key := range DeletedWith(g.survey(ctx), app, withWorkloads == true) {
+			departing[key] = true
+		}
+	}
+	return departing
 }
 
 // Refresh checks the changes to the objects in sources together. earlier are the sources of the last refresh.
@@ -83,8 +105,9 @@ func (g *Gate) Edit(ctx context.Context, app string, attributes values.Tree) []M
 	case edit == nil:
 		return nil
 	}
-	outcome := g.Application(ctx, g.Watcher.Scope, edit)
-	return []Message{g.describe(subject+" "+outcome.Summary(), "Correct the Application or its values.", Outcomes{outcome})}
+	outcomes := g.Together(ctx, g.survey(ctx), nil, edit)
+	own := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.App == app })
+	return []Message{g.describe(subject+" "+outcomes[own].Summary(), "Correct the Application or its values.", outcomes)}
 }
 
 // Cannot words a preview that failed as a whole. app is empty if it is not known whom that concerns.
@@ -99,7 +122,21 @@ func (g *Gate) losses(ctx context.Context, change Change) ([]Loss, []Message) {
 	if !change.TakesAway() {
 		return nil, nil
 	}
-	losses := change.Losses(g.survey(ctx))
+	survey := g.survey(ctx)
+	losses := change.Losses(survey)
+	departing := g.departing(ctx)
+	// An Application that its set deletes along with the key loses nothing.
+	if slices.ContainsFunc(losses, func(l Loss) bool { return survey.App(l.App).SetKey() != "" }) {
+		generations, _ := g.Generations(ctx, survey, []Change{change})
+		for _, generation := range generations {
+			for _, app := range generation.Apps {
+				if app.Next == nil {
+					departing[app.Old.Key()] = true
+				}
+			}
+		}
+	}
+	losses = slices.DeleteFunc(losses, func(l Loss) bool { return departing[l.App] })
 	if len(losses) == 0 {
 		return nil, nil
 	}

@@ -64,6 +64,9 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 			}
 		}
 		if worst.Consequence != "" {
+			if consumer.App.HasDeleteHooks() {
+				worst.Consequence += ". Its delete hook needs that too, so delete the Application first"
+			}
 			worst.ID = c.ID
 			worst.App = consumer.App.Key()
 			worst.destroyed = c.destroyed
@@ -72,6 +75,24 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 		}
 	}
 	return losses
+}
+
+// DeletedWith returns the keys of an Application and, with its workloads, of the descendants that Argo CD deletes along with it.
+func DeletedWith(survey *argocd.Survey, key string, withWorkloads bool) []string {
+	root := survey.App(key)
+	if root == nil || !withWorkloads {
+		return []string{key}
+	}
+	var keys []string
+	argocd.Walk([]*argocd.Application{root}, 1, func(node *argocd.Node[*argocd.Application]) []*argocd.Application {
+		keys = append(keys, node.App.Key())
+		cascades := slices.ContainsFunc(node.App.Finalizers, func(f string) bool { return strings.HasPrefix(f, "resources-finalizer.argocd.argoproj.io") })
+		if node.App != root && !cascades {
+			return nil
+		}
+		return survey.Children(node.App).Apps
+	})
+	return keys
 }
 
 // loss has no Consequence if the reference is not concerned.

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,10 +48,34 @@ type Outcome struct {
 	Losses    []Loss
 	// destroyed is set if what becomes of it follows from a destroy, which is meant.
 	destroyed bool
+	// unsupported is set if no login or permission would let it be previewed, as for kustomize.
+	unsupported bool
+	// isSet is set if App names an ApplicationSet, and deleted if one deletes the Application.
+	isSet, deleted bool
+	// shownAs stands for a name that must not show.
+	shownAs string
+}
+
+// Name is what a message calls it.
+func (o Outcome) Name() string {
+	if o.isSet {
+		return "ApplicationSet " + cmp.Or(o.shownAs, o.App)
+	}
+	return cmp.Or(o.shownAs, o.App)
 }
 
 // Outcomes are the preview of a change.
 type Outcomes []Outcome
+
+// addLosses passes over an Application that its set deletes.
+func (all Outcomes) addLosses(losses []Loss) {
+	for _, loss := range losses {
+		if i := slices.IndexFunc(all, func(o Outcome) bool { return o.App == loss.App && !o.isSet && !o.deleted }); i >= 0 {
+			all[i].Losses = append(all[i].Losses, loss)
+			all[i].destroyed = all[i].destroyed || loss.destroyed && !loss.GoesOn
+		}
+	}
+}
 
 // Count returns the number of Applications with an effect.
 func (all Outcomes) Count(effect Effect) int {
@@ -99,7 +124,7 @@ func (all Outcomes) Detail() string {
 
 	var lines []string
 	for _, o := range listed {
-		lines = append(lines, o.App)
+		lines = append(lines, o.Name())
 		lines = append(lines, o.lines()...)
 	}
 	if len(left) > 0 {

@@ -36,6 +36,13 @@ func (p Policy) Refuses(o Outcome) bool {
 	return p.Mode == Enforce && endangered && !excepted
 }
 
+// FailsReport is Refuses for the report, which fails whatever the mode is. Only what can never be previewed needs Enforce for that.
+func (p Policy) FailsReport(o Outcome) bool {
+	o.Unchecked = o.Unchecked && (p.Mode == Enforce || !o.unsupported)
+	p.Mode = Enforce
+	return p.Refuses(o)
+}
+
 // CheckExceptPattern refuses an exception that could match no Application.
 func CheckExceptPattern(pattern string) error {
 	if strings.Count(pattern, "/") != 1 || !doublestar.ValidatePattern(pattern) {
@@ -55,7 +62,7 @@ func (p Policy) message(summary, detail, hint string, outcomes ...Outcome) Messa
 	var refused []string
 	for _, o := range outcomes {
 		if p.Refuses(o) {
-			refused = append(refused, o.App)
+			refused = append(refused, cmp.Or(o.shownAs, o.App))
 		}
 	}
 	if len(refused) > 0 {

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 )
 
 func TestWhatEnforceRefuses(t *testing.T) {
@@ -32,6 +34,14 @@ func TestWhatEnforceRefuses(t *testing.T) {
 		if (Policy{Mode: Warn}).Refuses(c.outcome) || (Policy{Mode: Enforce, Except: []string{"*/sh*"}}).Refuses(c.outcome) {
 			t.Errorf("%s is refused without enforce, or in spite of an exception", name)
 		}
+	}
+}
+
+func TestWhatFailsTheReport(t *testing.T) {
+	kustomize := NotPreviewedFor("argocd/shop", reposerver.ErrNotAChart)
+	noLogin := NotPreviewedFor("argocd/shop", errors.New("401"))
+	if (Policy{}).FailsReport(kustomize) || !(Policy{Mode: Enforce}).FailsReport(kustomize) || !(Policy{}).FailsReport(noLogin) {
+		t.Error("kustomize should fail the report only under enforce, and a missing login always")
 	}
 }
 

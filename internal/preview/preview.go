@@ -15,8 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
@@ -39,7 +37,7 @@ type Previewer struct {
 	// EitherHelm also counts what breaks Argo CD's own Helm source under Helm 3, where the Loader names no version.
 	EitherHelm bool
 	Disclosure *Disclosure
-	// Progress, if set, is told as each Application is begun.
+	// Progress, if set, is told as each Application is begun, perhaps of several at once.
 	Progress func(number, all int)
 
 	inherited once.Map[*argocd.Survey, *argocd.Survey]
@@ -56,60 +54,54 @@ func (p *Previewer) ChangesHook(app string) bool {
 	return found
 }
 
-// Together previews changes and edits that are delivered together. All else is taken as it is live.
+// Together previews changes and edits that are delivered together, in all the Applications that they reach. All else is taken as it is live.
 func (p *Previewer) Together(ctx context.Context, survey *argocd.Survey, changes []Change, edits ...*Edit) Outcomes {
 	survey, _ = p.inherited.Do(survey, func() (*argocd.Survey, error) { return survey.WithInherited(ctx, p.Cluster), nil })
-	consumers := slices.DeleteFunc(survey.ConsumersOf(grantsOf(changes)), func(c argocd.Consumer) bool {
-		return slices.ContainsFunc(edits, func(e *Edit) bool { return e.Next == c.App })
-	})
-	outcomes := make(Outcomes, len(consumers)+len(edits))
-	live := &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for i := range outcomes {
-		group.Go(func() error {
-			if i < len(consumers) {
-				read := ChangesRead(changes, consumers[i].References)
-				outcomes[i] = p.consumer(ctx, survey, consumers[i], live, read)
-				outcomes[i].destroyed = !slices.ContainsFunc(read, func(c Change) bool { return !c.destroyed })
-			} else {
-				outcomes[i] = p.Application(ctx, survey.Scope, edits[i-len(consumers)])
-			}
-			return nil
-		})
-		if p.Progress != nil {
-			p.Progress(i+1, len(outcomes))
+	t := &tree{p, survey, &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}}
+	var roots []*step
+	for _, e := range edits {
+		from := parent{root: e.Next.Key(), changes: slices.Concat(changes, e.Changes), placeholders: e.Placeholders}
+		roots = append(roots, &step{root: from.root, run: func() (Outcome, []*step) { return t.edit(ctx, from, e) }})
+	}
+	generations, setsErr := p.Generations(ctx, survey, changes)
+	for _, g := range generations {
+		roots = append(roots, t.setSteps(ctx, parent{root: g.Set.String(), changes: changes}, g)...)
+	}
+	for _, c := range survey.ConsumersOf(grantsOf(changes)) {
+		from := parent{root: c.App.Key(), changes: changes}
+		if !slices.ContainsFunc(roots, func(s *step) bool { return cmp.Or(s.app, s.root) == from.root }) {
+			roots = append(roots, &step{root: from.root, run: func() (Outcome, []*step) { return t.consumer(ctx, from, c) }})
 		}
 	}
-	_ = group.Wait()
+	outcomes := t.walk(roots)
 	for _, change := range changes {
-		for _, loss := range change.Losses(survey) {
-			if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.App == loss.App }); i >= 0 {
-				outcomes[i].Losses = append(outcomes[i].Losses, loss)
-				outcomes[i].destroyed = outcomes[i].destroyed || loss.destroyed && !loss.GoesOn
-			}
-		}
+		outcomes.addLosses(change.Losses(survey))
+	}
+	if setsErr != nil {
+		outcomes = append(outcomes, NotPreviewedFor(survey.Namespace+"/*", setsErr))
 	}
 	return outcomes
 }
 
-func (p *Previewer) consumer(ctx context.Context, survey *argocd.Survey, consumer argocd.Consumer, live *snapshot, changes []Change) Outcome {
+func (t *tree) consumer(ctx context.Context, from parent, consumer argocd.Consumer) (outcome Outcome, children []*step) {
 	app := consumer.App
-	if consumer.Admission != argocd.Admitted {
-		return NotPreviewedFor(app.Key(), unadmitted(survey))
+	read := ChangesRead(from.changes, consumer.References)
+	following := slices.DeleteFunc(slices.Clone(consumer.References), func(r argocd.Reference) bool { return r.Pinned && !losesAccess(r, read) })
+	switch {
+	case consumer.Admission != argocd.Admitted:
+		outcome = NotPreviewedFor(app.Key(), unadmitted(t.survey))
+	case slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.Misspelt }):
+		outcome = NotPreviewedFor(app.Key(), cmp.Or(t.survey.ServerErr, errors.New("it spells the server's address otherwise than the server does")))
+	case len(following) == 0:
+		outcome = Outcome{App: app.Key(), Notes: []string{"keeps the commit that its targetRevision names"}}
+	default:
+		sources := readers(app, following)
+		c := t.comparison(t.survey.Scope, t.live, read)
+		outcome, children = t.compare(ctx, from, c, c.side(app, sources, before), c.side(app, sources, after))
+		outcome.Notes = append(outcome.Notes, unreadSources(app, sources, outcome.Objects)...)
 	}
-	if slices.ContainsFunc(consumer.References, func(r argocd.Reference) bool { return r.Misspelt }) {
-		return NotPreviewedFor(app.Key(), cmp.Or(survey.ServerErr, errors.New("it spells the server's address otherwise than the server does")))
-	}
-	following := slices.DeleteFunc(slices.Clone(consumer.References), func(r argocd.Reference) bool { return r.Pinned && !losesAccess(r, changes) })
-	if len(following) == 0 {
-		return Outcome{App: app.Key(), Notes: []string{"keeps the commit that its targetRevision names"}}
-	}
-	sources := readers(app, following)
-	c := p.comparison(survey.Scope, live, changes)
-	outcome := c.run(ctx, c.side(app, sources, before), c.side(app, sources, after))
-	outcome.Notes = append(outcome.Notes, unreadSources(app, sources, outcome.Objects)...)
-	return outcome
+	outcome.destroyed = allDestroyed(read)
+	return outcome, children
 }
 
 // ChangesRead picks the changes to the objects that the references name.

@@ -51,7 +51,7 @@ func change(t *testing.T, p *Previewer, name, old, next string) Outcomes {
 		app.Name = name
 		return app
 	}
-	return Outcomes{p.Application(t.Context(), argocd.Scope{}, &Edit{Old: app(old), Next: app(next)})}
+	return p.Together(t.Context(), &argocd.Survey{}, nil, &Edit{Old: app(old), Next: app(next)})
 }
 
 func TestEqualRendersAreDoneOnce(t *testing.T) {
@@ -128,7 +128,7 @@ func TestWhatTheRunnerMayNotFetchIsNoBrokenRender(t *testing.T) {
 	} {
 		p := previewerWithSchema(t, plainObject, `{"$ref": "`+address+`"}`)
 		next := &argocd.Application{Spec: argocd.Spec{Source: &argocd.Source{RepoURL: "local", Path: ".", Helm: helm}}}
-		testenv.Contains(t, p.Application(t.Context(), argocd.Scope{}, &Edit{Old: old, Next: next}).Notes[0], "cannot be previewed", phrase)
+		testenv.Contains(t, p.Together(t.Context(), &argocd.Survey{}, nil, &Edit{Old: old, Next: next})[0].Notes[0], "cannot be previewed", phrase)
 	}
 }
 

@@ -8,7 +8,12 @@ import (
 
 // preview previews the Application's own change, together with those to the objects that it names.
 func (r *applicationResource) preview(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if !r.previews.On() || r.clusterUnknown || resp.Diagnostics.HasError() || resp.Plan.Raw.Equal(req.State.Raw) {
+	// The objects that it depends on then need not warn that it still uses them.
+	if req.Plan.Raw.IsNull() && r.clients != nil {
+		m, app := r.load(ctx, &resp.Diagnostics, req.State)
+		r.previews.DeleteApplication(app.Namespace+"/"+app.Name, m.DeleteWorkloads.ValueBool())
+	}
+	if req.Plan.Raw.IsNull() || !r.previews.On() || r.clusterUnknown || resp.Diagnostics.HasError() || resp.Plan.Raw.Equal(req.State.Raw) {
 		return
 	}
 	m, app := r.load(ctx, &resp.Diagnostics, resp.Plan)

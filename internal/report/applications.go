@@ -54,9 +54,13 @@ func (b *builder) replace(survey *argocd.Survey, key string, edit *preview.Edit,
 }
 
 func (b *builder) delete(survey *argocd.Survey, key string, withWorkloads bool) {
-	survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == key })
 	note := "is deleted" + when(withWorkloads, ", with all that it has deployed")
-	b.decided = append(b.decided, preview.Outcome{App: key, Effect: preview.Changes, Notes: []string{note}})
+	// A survey is indexed at its first question, and this one is still being edited.
+	for _, key := range preview.DeletedWith(&argocd.Survey{Scope: survey.Scope, Apps: survey.Apps}, key, withWorkloads) {
+		survey.Apps = slices.DeleteFunc(survey.Apps, func(app *argocd.Application) bool { return app.Key() == key })
+		b.decided = append(b.decided, preview.Outcome{App: key, Effect: preview.Changes, Notes: []string{note}})
+		note = "is deleted with its parent"
+	}
 }
 
 // changesTo picks the changes to the objects in sources.

@@ -61,7 +61,7 @@ var (
 )
 
 func newApplication(o preview.Outcome) Application {
-	app := Application{Name: o.App, Status: statuses[o.Effect], Notes: o.Notes}
+	app := Application{Name: o.Name(), Status: statuses[o.Effect], Notes: o.Notes}
 	for _, c := range o.Objects {
 		object := Object{Action: actions[c.Action], ID: c.ID, Hook: c.Hook}
 		for _, f := range c.Changed {

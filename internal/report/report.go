@@ -30,7 +30,7 @@ type Report struct {
 type Run struct {
 	Previewer *preview.Previewer
 	Watcher   *verdict.Watcher
-	Except    []string
+	Policy    preview.Policy
 }
 
 type builder struct {
@@ -140,7 +140,7 @@ func (b *builder) add(o preview.Outcome, verdicts []verdict.Outcome, names previ
 	if address := b.unnamed[o.App]; address != "" {
 		app = Application{Name: address, Status: app.Status, Notes: []string{"the details are hidden, since a name or the chart is sensitive"}}
 	}
-	if (preview.Policy{Mode: preview.Enforce, Except: b.Except}).Refuses(o) {
+	if b.Policy.FailsReport(o) {
 		b.fail("%s may stop rendering, or lose its values. To let it through, list it in preview_except or --except.", app.Name)
 	}
 	b.Applications = append(b.Applications, app)

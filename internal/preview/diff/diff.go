@@ -91,6 +91,12 @@ func Compare(r Renders, clusterScoped ClusterScoped) []Change {
 	return changes
 }
 
+// Objects compares two versions of an object that hold nothing generated.
+func Objects(id ID, old, next values.Tree, detailed bool) Change {
+	change, _ := compareObject(id, old, old, next, next, detailed)
+	return change
+}
+
 func compareObject(id ID, old, oldAgain, next, nextAgain values.Tree, detailed bool) (change Change, differs bool) {
 	change = Change{ID: id, Hook: isHook(next) || next == nil && isHook(old), Before: old, After: next}
 	wasThere := old != nil && oldAgain != nil
