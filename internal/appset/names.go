@@ -46,6 +46,16 @@ func (s Spec) MayLoseName(g Generator, before, after []byte) bool {
 	return false
 }
 
+// RepeatsNames reports whether a generator gives, for one file, all the names that it gives for another. Like MayLoseName it runs no template.
+func (s Spec) RepeatsNames(g Generator, file, other []byte) bool {
+	// A file's path is a parameter too, under any prefix.
+	byPath := slices.ContainsFunc(s.decidingParameters(g), func(used string) bool {
+		return slices.ContainsFunc(g.Gits(), func(git Git) bool { return overlaps(cmp.Or(git.PathParamPrefix, "path"), used) })
+	})
+	items, _ := parseFile(other)
+	return !byPath && len(items) > 0 && !s.MayLoseName(g, other, file)
+}
+
 // hasOverridingGit reports whether a merge in g lays the items of files over those of another generator.
 func (g Generator) hasOverridingGit() bool {
 	if g.Merge != nil && len(g.Merge.Generators) > 1 && len((&Combination{Generators: g.Merge.Generators[1:]}).gits()) > 0 {

@@ -79,6 +79,10 @@ func (s *Survey) SetsOf(ctx context.Context, objects Granted) ([]SetConsumer, er
 				granted := slices.DeleteFunc(s.SetReferences(set), func(r Reference) bool { return !Grants(objects[r.ID], r.Project) })
 				consumers[i] = SetConsumer{set, granted}
 			}
+			// Without the server's address, a set that reads it may look like any other.
+			if set != nil && !errors.Is(s.ServerErr, protocol.ErrNoServer) {
+				err = s.ServerErr
+			}
 			if errors.Is(err, kube.ErrForbidden) && !candidates[key] {
 				return nil
 			}

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
 type named string
@@ -134,5 +136,15 @@ func TestSetsOf(t *testing.T) {
 				t.Errorf("got %v and %v, want %q", keys, err, c.want)
 			}
 		})
+	}
+}
+
+func TestSetsOfFailsWithoutTheServersAddress(t *testing.T) {
+	set := fromYAML[ApplicationSet](t, "{spec: {generators: [{git: {repoURL: 'http://values/shop/tenants.git', files: [{path: '*'}]}}]}}")
+	for cause, fails := range map[error]bool{context.DeadlineExceeded: true, protocol.ErrNoServer: false, kube.ErrForbidden: false} {
+		survey := &Survey{Scope: Scope{ValuesNamespace: "values"}, ServerErr: cause, KnownSets: map[string]*ApplicationSet{set.Key(): set}}
+		if _, err := survey.SetsOf(t.Context(), Granted{{Kind: kube.ConfigMap, Namespace: "values", Name: "tenants"}: {"shop"}}); (err != nil) != fails {
+			t.Errorf("with %q got %v", cause, err)
+		}
 	}
 }

@@ -1,11 +1,11 @@
 package preview
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/appset"
@@ -113,15 +113,27 @@ func (c *deletionCheck) judgeByKeys(reason, apps string) error {
 		return c.refillError(apps)
 	}
 	for _, r := range c.references {
+		generator := c.set.Spec.Generators[r.Source]
 		old, next := servedFiles(c.change.Before, r.Project), servedFiles(c.change.After, r.Project)
-		for _, key := range slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(next))))) {
-			unchanged := old[key] != nil && next[key] != nil && bytes.Equal(old[key], next[key])
-			risky := !unchanged && c.set.Spec.MayLoseName(c.set.Spec.Generators[r.Source], old[key], next[key])
+		all := maps.Clone(old)
+		maps.Copy(all, next)
+		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool { return !r.Reads(key) })
+		for _, key := range keys {
+			risky := !reflect.DeepEqual(old[key], next[key]) && c.set.Spec.MayLoseName(generator, old[key], next[key])
 			if c.change.Knowledge == AfterUnknown {
 				risky = slices.Contains(c.allowed.Keys, key)
 			}
+			if !risky {
+				continue
+			}
 			// A new key of a merge is the writer's own, though not among its earlier ones.
-			if risky && r.Reads(key) && !c.mayDelete(key) && (old[key] != nil || !c.allowed.DeleteApplications) {
+			allowed := c.mayDelete(key) || old[key] == nil && c.allowed.DeleteApplications
+			twin := func(other string) bool {
+				return other != key && next[key] != nil && next[other] != nil && c.set.Spec.RepeatsNames(generator, next[key], next[other])
+			}
+			if i := slices.IndexFunc(keys, twin); i >= 0 {
+				return fmt.Errorf("in %s, the keys %s and %s give two Applications the same name. It could delete %s", c.set, key, keys[i], apps)
+			} else if !allowed {
 				return fmt.Errorf("%s could delete %s for the change of the key %s: %s. %s", c.set, apps, key, reason, allowDeletion)
 			}
 		}
