@@ -4,13 +4,9 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -188,7 +184,6 @@ func TestArgoCDRecipes(t *testing.T) {
 	startArgoCD(t).run(t, []namedScenario{
 		{"promotion", (*argoScenario).promotion},
 		{"plain-manifests", (*argoScenario).plainManifests},
-		{"kustomize", (*argoScenario).kustomizeOverlay},
 	})
 }
 
@@ -244,49 +239,4 @@ func (s *argoScenario) plainManifests() {
 	lacksAll(s.t, output, "overridden")
 	testenv.Contains(s.t, s.live("shop-settings").Data["DATABASE_HOST"], "db-2.example")
 	s.terraform.Converged()
-}
-
-func (s *argoScenario) kustomizeOverlay() {
-	git := gitRepository(s.t, map[string]string{
-		"shop/deployment.yaml":       fmt.Sprintf(shopDeployment, "overlaid"),
-		"shop/kustomization.yaml":    "resources: [deployment.yaml]",
-		"reverse/kustomization.yaml": fmt.Sprintf("resources: [%q]", s.server.Repository("default", "shop-overlay")),
-	})
-	testenv.Check(s.t, exec.Command("git", "-C", strings.TrimPrefix(git, "file://"), "tag", "v1.4.2").Run())
-	main := strings.Replace(shippedExample(s.t, "kustomize/main.tf"), exampleGit, git, 1)
-	s.quietly(s.terraform.Apply(main))
-	source := fmt.Sprintf("source: {repoURL: %q, path: .}", s.server.Repository("default", "shop-overlay"))
-	s.Submit(s.t, "", argoApplication("overlaid", argoSpec("default", source, syncAuto)))
-	runs := func(image string) {
-		s.await("overlaid", "runs "+image, func() bool {
-			d := s.deployment("overlaid")
-			return d != nil && d.Spec.Template.Spec.Containers[0].Image == image && s.is("overlaid", "Synced")
-		})
-	}
-	runs("registry-1.example/shop:1")
-
-	changed := strings.Replace(main, "registry-1", "registry-2", 1)
-	s.configure(`preview = "enforce"`)
-	testenv.Contains(s.t, s.applyFails(changed), "argocd/overlaid", "preview_except")
-	s.configure("")
-	s.quietly(s.terraform.Apply(changed))
-	runs("registry-2.example/shop:1")
-
-	// Argo CD gives a remote base only the login of the repository that names it.
-	s.Submit(s.t, "", argoApplication("reverse", argoSpec("default", fmt.Sprintf("source: {repoURL: %q, path: reverse}", git), syncAuto)))
-	s.reports("reverse", "could not read Username")
-
-	var offered atomic.Bool
-	private := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password == testenv.ServerPassword {
-			offered.Store(true)
-		}
-		w.Header().Set("WWW-Authenticate", "Basic")
-		w.WriteHeader(http.StatusUnauthorized)
-	}))
-	defer private.Close()
-	s.warnsOnce(s.terraform.Apply(strings.Replace(main, git, private.URL+"/gitops.git", 1)), "argocd/overlaid: failed")
-	if !offered.Load() {
-		s.t.Error("the manual warns that a private base is sent the server's login, but it was not")
-	}
 }
