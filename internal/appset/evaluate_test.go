@@ -121,7 +121,9 @@ func TestMayLoseNameMissesNoLoss(t *testing.T) {
 		name := rapid.SampledFrom([]string{
 			"fixed", "{{ .tenant }}", "{{ $.db.host }}", "{{ .values.id }}", "{{ $d := .db }}{{ $d.host }}", `{{ get $ "id" }}`, `{{ (.db).host }}`,
 		}).Draw(t, "name")
-		selector := rapid.SampledFrom([]string{"null", "{matchLabels: {db.host: a}}", "{matchExpressions: [{key: id, operator: In, values: [a]}]}"}).Draw(t, "selector")
+		selector := rapid.SampledFrom([]string{
+			"null", "{matchLabels: {db.host: a}}", "{matchExpressions: [{key: id, operator: In, values: [a]}]}",
+		}).Draw(t, "selector")
 		generator := strings.TrimSuffix(filesGenerator, "}") + ", selector: " + selector + "}"
 		spec := parseSpec(t, fmt.Sprintf("{goTemplate: true, generators: [%s], template: {metadata: {name: %q}}}", generator, name))
 		before, after := file.Draw(t, "before"), file.Draw(t, "after")

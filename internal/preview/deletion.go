@@ -114,7 +114,7 @@ func (c *deletionCheck) judgeByKeys(reason, apps string) error {
 	}
 	for _, r := range c.references {
 		generator := c.set.Spec.Generators[r.Source]
-		old, next := servedFiles(c.change.Before, r.Project), servedFiles(c.change.After, r.Project)
+		old, next := argocd.ServedFiles(c.change.Before, r.Project), argocd.ServedFiles(c.change.After, r.Project)
 		all := maps.Clone(old)
 		maps.Copy(all, next)
 		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool { return !r.Reads(key) })

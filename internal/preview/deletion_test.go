@@ -49,7 +49,8 @@ func tenantsObject(entries string) *kube.Object {
 // tenantsSurvey has a set, and live Applications by name. "a!" is being deleted, and "a+" has delete hooks and reads a.yaml.
 func tenantsSurvey(t *testing.T, generators, more, live string) *argocd.Survey {
 	set := &argocd.ApplicationSet{}
-	testenv.Check(t, yaml.Unmarshal(fmt.Appendf(nil, `{metadata: {namespace: argocd, name: tenants}, spec: {goTemplate: true, goTemplateOptions: [missingkey=error],
+	testenv.Check(t, yaml.Unmarshal(fmt.Appendf(nil, `{metadata: {namespace: argocd, name: tenants},
+		spec: {goTemplate: true, goTemplateOptions: [missingkey=error],
 		generators: [%s], template: {metadata: {name: '{{ .name }}'}, spec: {source: {path: '{{ .host }}'}}}, %s}}`, cmp.Or(generators, tenantFiles), more), set))
 	survey := &argocd.Survey{
 		Scope:     argocd.Scope{Namespace: "argocd", ValuesNamespace: "values", ServerURL: "http://values"},
@@ -122,7 +123,7 @@ func TestCheckDeletions(t *testing.T) {
 		"a hook reads the key":                 {live: "a+", before: "a=a", allowed: true, refusal: "has delete hooks and reads the key a.yaml"},
 		"a hook reads a key that stays":        {live: "a+", before: "a=a", after: "a=c", allowed: true, deleted: "argocd/a"},
 		"an unknown value":                     {live: "a", before: "a=a", after: "a=a/" + Placeholder, knowledge: WithPlaceholders},
-		"an unknown name":                      {live: "a", before: "a=a", after: "a=" + Placeholder, knowledge: WithPlaceholders, refusal: "not known", undecided: true},
+		"an unknown name":                      {live: "a", before: "a=a", after: "a=unknown", knowledge: WithPlaceholders, refusal: "not known", undecided: true},
 		"unknown content":                      {live: "a", before: "a=a", knowledge: AfterUnknown, refusal: "not known", undecided: true},
 		"unknown content, allowed":             {live: "a", before: "a=a", knowledge: AfterUnknown, allowed: true},
 		"clusters: a new entry":                {generators: tenantsEachSite, live: "b", before: "b=b", after: "a=a b=b"},

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/appset"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -85,8 +82,8 @@ func (p *Previewer) Generation(ctx context.Context, scope argocd.Scope, old, nex
 			continue
 		}
 		app := Generated{Entry: all[name].Key}
-		app.Old, app.OldManifest = decodeGenerated(g.Set, a)
-		if app.Next, app.NextManifest = decodeGenerated(g.Set, b); app.Next == nil && b.Name != "" {
+		app.Old, app.OldManifest = g.Set.Decode(a)
+		if app.Next, app.NextManifest = g.Set.Decode(b); app.Next == nil && b.Name != "" {
 			return Generation{Set: g.Set, Broken: fmt.Errorf("%s: a field of its Application has the wrong type", b.Origin)}
 		}
 		g.Apps = append(g.Apps, app)
@@ -101,58 +98,8 @@ func readsAny(references []argocd.Reference, generator int, changes []Change) bo
 	})
 }
 
-// decodeGenerated gives nil for an entry that holds no Application.
-func decodeGenerated(set *argocd.ApplicationSet, entry appset.Entry) (app *argocd.Application, manifest values.Tree) {
-	decoder := json.NewDecoder(bytes.NewReader(entry.Manifest))
-	decoder.UseNumber()
-	if decoder.Decode(&manifest) != nil || json.Unmarshal(entry.Manifest, &app) != nil {
-		return nil, nil
-	}
-	app.Namespace = set.Namespace
-	return app, manifest
-}
-
 func (p *Previewer) evaluateSets(ctx context.Context, scope argocd.Scope, old, next *argocd.ApplicationSet, changes []Change) (was, is appset.Result) {
 	live := &snapshot{objects: p.Loader.Pipeline.Resolver.Objects}
-	return p.evaluateSet(ctx, scope, old, overlay{live, changes, before}), p.evaluateSet(ctx, scope, next, overlay{live, changes, after})
-}
-
-// evaluateSet counts all generators as unknown if the worker fails, as at one of its limits.
-func (p *Previewer) evaluateSet(ctx context.Context, scope argocd.Scope, set *argocd.ApplicationSet, objects overlay) appset.Result {
-	failed := appset.Result{Unknown: map[int]string{}}
-	if set == nil {
-		return failed
-	}
-	in := appset.Input{Spec: set.Spec.Spec, Repositories: map[string]map[string][]byte{}}
-	for _, generator := range set.Spec.Generators {
-		for _, git := range generator.Gits() {
-			if r, served := scope.GeneratorReference(git); served && !r.Pinned {
-				if o, err := objects.Get(ctx, r.ID); err == nil || errors.Is(err, kube.ErrNotFound) {
-					in.Repositories[git.Address()] = servedFiles(o, r.Project)
-				}
-			}
-		}
-	}
-	result, err := p.Loader.Pipeline.Renderer.Generate(ctx, in)
-	if err == nil {
-		return result
-	}
-	for i := range set.Spec.Generators {
-		failed.Unknown[i] = "its templates: " + err.Error()
-	}
-	return failed
-}
-
-// servedFiles returns the files of an object's repository, or nil if the server refuses it to the project.
-func servedFiles(o *kube.Object, project string) map[string][]byte {
-	if !argocd.Grants(projectsOf(o), project) {
-		return nil
-	}
-	files := map[string][]byte{}
-	for key, content := range o.Data {
-		if gitcommit.Servable(key) {
-			files[key] = append([]byte{}, content...)
-		}
-	}
-	return files
+	renderer := p.Loader.Pipeline.Renderer
+	return scope.EvaluateSet(ctx, renderer, old, overlay{live, changes, before}), scope.EvaluateSet(ctx, renderer, next, overlay{live, changes, after})
 }
