@@ -42,6 +42,11 @@ type Client struct {
 	mu        sync.Mutex
 	conn      *connection
 	discovery *discoveryAttempt
+
+	askUser sync.Once
+	user    string
+	// turns holds a *sync.Mutex for each ID that TakeTurn has had.
+	turns sync.Map
 }
 
 // New returns a client that has not connected yet.

@@ -61,6 +61,9 @@ type Object struct {
 // CauseAnnotation is where Kubernetes' own tools look for the reason of a change.
 const CauseAnnotation = "kubernetes.io/change-cause"
 
+// UserAnnotation is the Kubernetes user that one of our writers says it is. Nothing verifies it.
+const UserAnnotation = "helmbridge.io/changed-by"
+
 // Fields names parts of an Object.
 type Fields struct{ Labels, Annotations, Keys []string }
 

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,6 +45,21 @@ func (c *Client) PatchVersion(ctx context.Context, t Target, version string, pat
 func RetryOnConflict(attempt func() error) error {
 	backoff := wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Factor: 1.2, Jitter: 0.5}
 	return retry.OnError(backoff, func(err error) bool { return errors.Is(err, ErrConflict) }, attempt)
+}
+
+// TakeTurn is RetryOnConflict for an object that many write at once. This client's own attempts run one at a time.
+// Each conflict means that another writer has got through, so it goes on for minutes.
+func (c *Client) TakeTurn(ctx context.Context, id ID, attempt func() error) error {
+	stored, _ := c.turns.LoadOrStore(id, &sync.Mutex{})
+	turn, _ := stored.(*sync.Mutex)
+	turn.Lock()
+	defer turn.Unlock()
+	deadline := time.Now().Add(10 * time.Minute)
+	for {
+		if err := RetryOnConflict(attempt); !errors.Is(err, ErrConflict) || ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // GuessTarget addresses an object by the usual plural of its kind, without asking the cluster.

@@ -25,8 +25,10 @@ func (c *Client) Read(ctx context.Context, t Target, into any) error {
 }
 
 // Remove deletes the target. A missing one is no error.
-func (c *Client) Remove(ctx context.Context, t Target) error {
-	if _, err := c.send(ctx, http.MethodDelete, t, nil); !errors.Is(err, ErrNotFound) {
+func (c *Client) Remove(ctx context.Context, t Target) error { return c.remove(ctx, t, nil) }
+
+func (c *Client) remove(ctx context.Context, t Target, prepare func(*rest.Request)) error {
+	if _, err := c.send(ctx, http.MethodDelete, t, prepare); !errors.Is(err, ErrNotFound) {
 		return err
 	}
 	return nil
@@ -78,6 +80,7 @@ type Manifest struct {
 // Metadata is the part of an object's metadata that we write.
 type Metadata struct {
 	Name            string            `json:"name,omitempty"`
+	UID             string            `json:"uid,omitempty"`
 	ResourceVersion string            `json:"resourceVersion,omitempty"`
 	Labels          map[string]string `json:"labels,omitempty"`
 	Annotations     map[string]string `json:"annotations,omitempty"`

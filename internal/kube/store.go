@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 )
 
 // Get reads an object.
@@ -32,7 +34,7 @@ func (c *Client) Create(ctx context.Context, want *Object) (*Object, error) {
 		if err != nil {
 			return false
 		}
-		_, applied := live.Appliers()[DefaultManager]
+		_, applied := live.Appliers()[cmp.Or(want.Manager, DefaultManager)]
 		return applied && live.Holds(want.Data)
 	})
 	return got.object(want.ID, err)
@@ -41,6 +43,7 @@ func (c *Client) Create(ctx context.Context, want *Object) (*Object, error) {
 // Apply writes want and leaves other people's fields alone. It also removes the
 // fields of previous that want lacks: an apply alone keeps them if another
 // manager shares them, as after an import or an outside edit.
+// If want has a UID and a ResourceVersion, it fails with ErrConflict unless the object still has those.
 func (c *Client) Apply(ctx context.Context, want *Object, previous Fields) (*Object, error) {
 	var got wireObject
 	err := c.ApplyManifest(ctx, want.target(), want.manifest(), &got)
@@ -83,6 +86,35 @@ func (c *Client) Delete(ctx context.Context, id ID) error {
 	return describe(id, c.Remove(ctx, id.target()))
 }
 
+// DeleteVersion removes the object as it was read, and fails with ErrConflict if it has changed since.
+func (c *Client) DeleteVersion(ctx context.Context, o *Object) error {
+	options := fmt.Appendf(nil, `{"preconditions": {"resourceVersion": %q}}`, o.ResourceVersion)
+	return describe(o.ID, c.remove(ctx, o.target(), func(req *rest.Request) { req.SetHeader("Content-Type", "application/json").Body(options) }))
+}
+
+// Release removes a field manager from the object as it was read, and leaves its fields. It also sets
+// annotations, or removes those that are nil. It fails with ErrConflict if the object has changed since.
+func (c *Client) Release(ctx context.Context, o *Object, manager string, annotations map[string]*string) error {
+	others := slices.DeleteFunc(slices.Clone(o.managed), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+	_, err := c.merge(ctx, o.ID, mergePatch{Metadata: mergeMetadata{ResourceVersion: o.ResourceVersion, Annotations: annotations, ManagedFields: others}})
+	return err
+}
+
+// SetContent replaces all the keys of a ConfigMap as it was read, whoever owns them, and
+// sets annotations. It fails with ErrConflict if the object has changed since.
+func (c *Client) SetContent(ctx context.Context, o *Object, content map[string][]byte, annotations map[string]*string) (*Object, error) {
+	patch := mergePatch{Metadata: mergeMetadata{ResourceVersion: o.ResourceVersion, Annotations: annotations}}
+	patch.Data = leftOver(slices.Collect(maps.Keys(o.Data)), content, o.Data)
+	patch.BinaryData = maps.Clone(patch.Data)
+	for key, text := range content {
+		patch.Data[key], patch.BinaryData[key] = new(string(text)), nil
+		if slices.Contains(o.BinaryKeys, key) || !utf8.Valid(text) {
+			patch.Data[key], patch.BinaryData[key] = nil, new(base64.StdEncoding.EncodeToString(text))
+		}
+	}
+	return c.merge(ctx, o.ID, patch)
+}
+
 // CreateNamespace makes a namespace unless it exists.
 func (c *Client) CreateNamespace(ctx context.Context, name string) error {
 	t := Target{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), Name: name}
@@ -103,6 +135,8 @@ type mergeMetadata struct {
 	ResourceVersion string             `json:"resourceVersion,omitempty"`
 	Labels          map[string]*string `json:"labels,omitempty"`
 	Annotations     map[string]*string `json:"annotations,omitempty"`
+
+	ManagedFields []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
 }
 
 func (c *Client) merge(ctx context.Context, id ID, patch mergePatch) (*Object, error) {
@@ -157,7 +191,7 @@ func (w *wireObject) object(id ID, err error) (*Object, error) {
 // manifest never uses stringData, whose removed keys would stay.
 func (o *Object) manifest() Manifest {
 	m := Manifest{APIVersion: "v1", Kind: string(o.Kind), Type: o.Type, BinaryData: map[string][]byte{}, manager: o.Manager}
-	m.Metadata = Metadata{Labels: o.Labels, Annotations: o.Annotations}
+	m.Metadata = Metadata{UID: o.UID, ResourceVersion: o.ResourceVersion, Labels: o.Labels, Annotations: o.Annotations}
 	binary := sets.New(o.BinaryKeys...)
 	data := make(map[string]string, len(o.Data))
 	for key, content := range o.Data {
