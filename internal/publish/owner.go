@@ -17,6 +17,9 @@ type Owner struct {
 	Manager string
 	// Others are the fields that other helmbridge writers have applied.
 	Others kube.Fields
+	// OtherEntries counts the other entries of a shared object, and OtherProjects is what they grant.
+	OtherEntries  int
+	OtherProjects []string
 }
 
 // OwnerOf tells who the writer with this ledger is in live. wanted are the keys that it is about to write.
@@ -25,6 +28,12 @@ type Owner struct {
 // writer is then whoever owns one of its keys, and a newcomer if somebody else owns all there are.
 func OwnerOf(live kube.Object, ledger Ledger, wanted []string) Owner {
 	applied := live.Appliers()
+	entries := Entries(&live)
+	for manager, entry := range entries {
+		fields := applied[manager]
+		fields.Keys = entry.Keys
+		applied[manager] = fields
+	}
 	// An import lists another's keys, which say nothing of who this writer is.
 	if !ledger.Imported {
 		wanted = slices.Concat(wanted, ledger.Keys)
@@ -37,12 +46,17 @@ func OwnerOf(live kube.Object, ledger Ledger, wanted []string) Owner {
 			o.Others.Annotations = append(o.Others.Annotations, fields.Annotations...)
 		}
 	}
+	delete(entries, o.Manager)
+	o.OtherEntries = len(entries)
+	for _, entry := range entries {
+		o.OtherProjects = append(o.OtherProjects, entry.Projects...)
+	}
 	return o
 }
 
 func managerOf(applied map[string]kube.Fields, keys []string) string {
 	for _, manager := range slices.Sorted(maps.Keys(applied)) {
-		if sets.New(applied[manager].Keys...).HasAny(keys...) {
+		if Overlap(applied[manager].Keys, keys) {
 			return manager
 		}
 	}
@@ -52,8 +66,8 @@ func managerOf(applied map[string]kube.Fields, keys []string) string {
 	return kube.NewManager()
 }
 
-// Shared reports whether another writer has keys in the object.
-func (o Owner) Shared() bool { return len(o.Others.Keys) > 0 }
+// Shared reports whether another writer has keys or an entry in the object.
+func (o Owner) Shared() bool { return len(o.Others.Keys)+o.OtherEntries > 0 }
 
 // SharesAnnotation reports whether another writer has set the annotation.
 func (o Owner) SharesAnnotation(key string) bool { return slices.Contains(o.Others.Annotations, key) }

@@ -2,14 +2,17 @@ package verdict
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/redact"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -23,6 +26,12 @@ type Change struct {
 	// Paths holds, for each key with new content, the paths of the values that are new in it.
 	Paths       map[string][]values.Path `json:"paths,omitempty"`
 	RemovedKeys []string                 `json:"removedKeys,omitempty"`
+	// Keys are an entry's own, the removed ones included. They are nil for an object that is not shared.
+	Keys []string `json:"keys,omitempty"`
+	// AllowOverridden stands for the object's annotations in a change that is only planned.
+	AllowOverridden []string `json:"-"`
+	// OutsideTerraform is set if no apply follows, which would write the Applications that have the object's ref.
+	OutsideTerraform bool `json:"-"`
 	// New is set if the object or a grant is.
 	New bool `json:"-"`
 }
@@ -49,6 +58,39 @@ func NewChange(id kube.ID, before, after *kube.Object) Change {
 		}
 	}
 	return change
+}
+
+// Only restricts the change to the keys of one entry of a shared object.
+func (c Change) Only(keys []string) Change {
+	c.Keys = append([]string{}, slices.Compact(slices.Sorted(slices.Values(keys)))...)
+	maps.DeleteFunc(c.Paths, func(key string, _ []values.Path) bool { return !slices.Contains(keys, key) })
+	c.RemovedKeys = slices.DeleteFunc(c.RemovedKeys, func(key string) bool { return !slices.Contains(keys, key) })
+	return c
+}
+
+// OverrideAllowed reports whether the writer of a key means the value at path, or one above it, to be overridden.
+func (c *Change) OverrideAllowed(key, path string) bool {
+	if c == nil || c.Object == nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(c.AllowOverridden, publish.AllowedOverrides(c.Object, key)), func(allowed string) bool {
+		below, found := strings.CutPrefix(path, allowed)
+		return found && (below == "" || below[0] == '.' || below[0] == '[')
+	})
+}
+
+// OnlyAllowedOverrides reports whether the change has new values, and all of them may be overridden. It is then meant to have no effect.
+func (c *Change) OnlyAllowedOverrides() bool {
+	if c == nil {
+		return false
+	}
+	for key, paths := range c.Paths {
+		refused := func(p values.Path) bool { return !c.OverrideAllowed(key, p.String()) }
+		if !c.OverrideAllowed(key, key) && (len(paths) == 0 || slices.ContainsFunc(paths, refused)) {
+			return false
+		}
+	}
+	return len(c.Paths) > 0
 }
 
 // After includes an earlier change of the same object, whose verdict is still open.
