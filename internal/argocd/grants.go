@@ -64,8 +64,3 @@ func (r projectReader) Get(ctx context.Context, id kube.ID) (*kube.Object, error
 		return o, nil
 	}
 }
-
-// Marks lists the annotations that a write must remove unless it sets them.
-func Marks() []string {
-	return []string{ProjectsAnnotation, protocol.PendingAnnotation, protocol.RequestAnnotation}
-}

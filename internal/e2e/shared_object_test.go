@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
@@ -27,6 +28,7 @@ func TestTwoWorkspacesShareAnObject(t *testing.T) {
 	expect := func(want string) {
 		t.Helper()
 		o := first.configMap("o")
+		delete(o.Annotations, kube.UserAnnotation)
 		if got := fmt.Sprint(o.Data, o.Labels, o.Annotations); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}

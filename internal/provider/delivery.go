@@ -1,18 +1,36 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
-const pendingDoc = "True while a change has not reached Argo CD, or has not got as far as `wait_for` asks. The next apply waits again."
+const (
+	pendingDoc   = "True while a change has not reached Argo CD, or the stage of `wait_for`. The next apply waits again."
+	timeoutDoc   = "Seconds for the whole wait. Without it, the provider's `argocd.timeout` limits the time without progress."
+	firstWaitDoc = "After a failure at creation Terraform plans a replacement, which deletes nothing and waits again."
+
+	writtenAndPending = "The change is written, and the next apply waits for it again."
+)
+
+func waitOf(waitFor types.String, timeout types.Int64) verdict.Wait {
+	return verdict.Wait{Goal: verdict.ParseStage(waitFor.ValueString()), Timeout: seconds(timeout.ValueInt64())}
+}
+
+// timeoutOrDefault limits a wait that cannot tell progress, such as that for a deletion.
+func timeoutOrDefault(timeout types.Int64) time.Duration {
+	return seconds(cmp.Or(timeout.ValueInt64(), 300))
+}
 
 // waitForAttribute takes the part of its description that differs between resources.
 func waitForAttribute(doc string, validators ...validator.String) schema.Attribute {
@@ -38,9 +56,8 @@ func (p *pendingChanges) including(change verdict.Change) verdict.Change {
 	return change
 }
 
-// conclude tells the user the verdicts, notes what is left of the given changes, and reports whether anything is.
+// conclude notes what is left of the given changes, and reports whether anything is.
 func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Results, changes ...verdict.Change) bool {
-	tell(diags, report, "The change is written, and the next apply waits for it again.")
 	failed(diags, "Cannot remove the pending mark", c.watcher.ClearPending(ctx, report))
 	var pending *pendingChanges
 	if left := slices.DeleteFunc(slices.Clone(changes), func(change verdict.Change) bool { return !report.Pending(change.ID) }); len(left) > 0 {

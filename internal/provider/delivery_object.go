@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -13,15 +14,23 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
-// checkWaitFor refuses a wait that could never happen.
-func (r *objectResource) checkWaitFor(m *objectModel) error {
-	if r.autoRefresh || m.WaitFor.IsNull() || m.WaitFor.IsUnknown() {
+// checkDelivery refuses arguments that could never have their effect.
+func (r *objectResource) checkDelivery(m *objectModel) error {
+	const held = "with refresh = false in the provider's argocd argument, "
+	switch {
+	case m.Atomic.ValueBool() && m.WaitFor.IsNull():
+		return errors.New("atomic needs wait_for, which tells whether an update has failed")
+	case !r.autoRefresh && m.Shared.ValueBool():
+		return errors.New(held + "an object cannot be shared: any other entry's write would deliver this one's change")
+	case !r.autoRefresh && m.WaitFor.ValueString() != "":
+		return errors.New(held + "writing this object refreshes nothing. Set wait_for on its helmbridge_refresh")
+	default:
 		return nil
 	}
-	return errors.New("with refresh = false in the provider's argocd argument, writing this object refreshes nothing. Set wait_for on its helmbridge_refresh")
 }
 
 // before returns the object as it was before this write, or nil.
@@ -32,8 +41,9 @@ func (h history) before() *kube.Object {
 	return &h.live
 }
 
-// prepareDelivery tells the server, in an object that is about to be written, why it changes and what to do with that.
-func (r *objectResource) prepareDelivery(want *kube.Object, h history, awaitsVerdict bool) {
+// prepareDelivery tells the server, in an object that is about to be written, who changes it, why, and what to do with that.
+func (r *objectResource) prepareDelivery(ctx context.Context, want *kube.Object, h history, awaitsVerdict bool) {
+	want.Annotations[kube.UserAnnotation] = r.kube.User(ctx)
 	if r.changeCause != "" && want.Annotations[kube.CauseAnnotation] == "" {
 		want.Annotations[kube.CauseAnnotation] = r.changeCause
 	}
@@ -43,7 +53,7 @@ func (r *objectResource) prepareDelivery(want *kube.Object, h history, awaitsVer
 		want.Annotations[protocol.RequestAnnotation] = protocol.Hold.Annotation()
 	case awaitsVerdict:
 		want.Annotations[protocol.RequestAnnotation] = protocol.Deliver.Annotation()
-		want.Annotations[protocol.PendingAnnotation] = "change"
+		want.Annotations[pendingMark(want, want.Manager)] = "change"
 	}
 }
 
@@ -59,34 +69,55 @@ func (r *objectResource) checkCovered(ctx context.Context, want *kube.Object, h 
 	return nil
 }
 
-// deliver awaits the verdict on a written object, and records what is left.
-func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, h history, written *kube.Object, private privateState) {
-	change := deliveryKey.load(ctx, diags, private).including(verdict.NewChange(written.ID, h.before(), written))
-	goal := verdict.ParseStage(plan.WaitFor.ValueString())
-	var report verdict.Results
+// deliver awaits the deletions that a write causes and the verdict on it, and records what is left.
+func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, private privateState, plan *objectModel, h history, p published) verdict.Results {
+	began := time.Now()
+	wait := plan.wait()
+	pending := hasPendingMark(p.object, p.ledger.Manager)
+	var results verdict.Results
 	switch {
 	case !r.autoRefresh:
-		r.heldChanges.Store(written.ID, change)
-	case goal > verdict.NoStage && (protocol.Pending(written) || !plan.Revision.Equal(h.state.Revision)):
-		report = r.watcher.Await(ctx, verdict.Wait{Goal: goal}, change)
-	case protocol.Pending(written):
-		report = r.watcher.AwaitBriefly(ctx, change)
+		r.heldChanges.Store(p.object.ID, p.change)
+	case wait.Goal > verdict.NoStage && (pending || !plan.Revision.Equal(h.state.Revision)):
+		results = r.watcher.Await(ctx, wait, p.change)
+	case pending:
+		results = r.watcher.AwaitBriefly(ctx, p.change)
 	}
-	plan.RefreshPending = types.BoolValue(r.conclude(ctx, diags, private, report, change))
+	tell(diags, results, writtenAndPending)
+	pending = r.concludeWrite(ctx, diags, private, results, p)
+	// New content may generate again what an earlier write deleted.
+	if !plan.Revision.Equal(h.state.Revision) {
+		deletionsKey.save(ctx, diags, private, nil)
+	}
+	err := r.awaitGenerated(ctx, diags, private, p, timeoutOrDefault(plan.Timeout)-time.Since(began))
+	failed(diags, "Applications that "+p.object.String()+" no longer generates stay", err)
+	plan.RefreshPending = types.BoolValue(pending || err != nil && plan.RefreshPending.IsUnknown())
+	return results
 }
 
-// deliverRemoval looks at what became of a deletion or, if other configurations share the object, of the removal of this one's keys.
-func (r *objectResource) deliverRemoval(ctx context.Context, diags *diag.Diagnostics, h history, left *kube.Object) {
-	if r.autoRefresh && len(argocd.Projects(&h.live)) > 0 {
-		report := r.watcher.AwaitBriefly(ctx, verdict.NewChange(h.live.ID, &h.live, left))
+// concludeWrite is conclude, and also removes an entry's own pending mark, which no other writer's change concerns.
+func (r *objectResource) concludeWrite(ctx context.Context, diags *diag.Diagnostics, private privateState, results verdict.Results, p published) bool {
+	pending := r.conclude(ctx, diags, private, results, p.change)
+	if mark := publish.EntryPendingAnnotation.Of(p.ledger.Manager); !pending && p.object.Annotations[mark] != "" {
+		remove := func() error { return r.kube.RemoveAnnotations(ctx, p.object.ID, "", mark) }
+		failed(diags, "Cannot remove the pending mark", r.kube.TakeTurn(ctx, p.object.ID, remove))
+	}
+	return pending
+}
+
+// deliverRemoval looks at what became of a deletion or, if the object stays, of the removal of this resource's keys.
+func (r *objectResource) deliverRemoval(ctx context.Context, diags *diag.Diagnostics, change verdict.Change) {
+	if r.autoRefresh && len(change.Projects) > 0 {
+		report := r.watcher.AwaitBriefly(ctx, change)
 		tell(diags, report, "Until a server delivers the change, the Applications keep their manifests.")
 		failed(diags, "Cannot remove the pending mark", r.watcher.ClearPending(ctx, report))
 	}
 }
 
-// foresee warns at plan of the verdicts that need no render. The same apply may still mend their cause.
+// foresee warns at plan of the verdicts that need no render. The same apply may still fix their cause.
 func (r *objectResource) foresee(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, planned preview.Change) {
 	change := verdict.NewChange(planned.ID, planned.Before, planned.After)
+	change.AllowOverridden = sortedTexts(plan.AllowOverridden)
 	if planned.Knowledge == preview.AfterUnknown {
 		change.Object = planned.Before
 		change.Paths = nil

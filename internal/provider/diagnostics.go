@@ -39,5 +39,6 @@ func withImportHint(err error, resourceType, id string) error {
 	if !errors.Is(err, kube.ErrExists) {
 		return err
 	}
-	return fmt.Errorf("%w, and was left as it is. To manage it from here, import it:\n\n  terraform import %s.<name> %s", err, resourceType, id)
+	return fmt.Errorf("%w, and was left as it is. To manage it from here, import it:\n\n  terraform import %s.<name> %s\n\n"+
+		"If it is this resource's own, and tainted under create_before_destroy, run terraform untaint instead", err, resourceType, id)
 }

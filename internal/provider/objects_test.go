@@ -56,7 +56,10 @@ func (l live) labelled(want keys) resource.TestCheckFunc {
 }
 
 func (l live) annotated(want keys) resource.TestCheckFunc {
-	return l.check(func(meta metav1.ObjectMeta, _ keys) keys { return meta.Annotations }, want)
+	return l.check(func(meta metav1.ObjectMeta, _ keys) keys {
+		delete(meta.Annotations, kube.UserAnnotation)
+		return meta.Annotations
+	}, want)
 }
 
 func (l live) plural() string { return strings.ToLower(string(l.kind)) + "s" }

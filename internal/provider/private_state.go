@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 )
 
@@ -19,10 +20,11 @@ type privateState interface {
 type privateKey[T any] string
 
 const (
-	ledgerKey   privateKey[publish.Ledger]  = "ledger"
-	deliveryKey privateKey[*pendingChanges] = "delivery"
-	// createsKey names, in a plan, the object to create. Delete gets that state only as half of a replacement.
-	createsKey privateKey[string] = "creates"
+	ledgerKey    privateKey[publish.Ledger]  = "ledger"
+	deliveryKey  privateKey[*pendingChanges] = "delivery"
+	successorKey privateKey[*successor]      = "successor"
+	// deletionsKey holds the Applications whose deletion a later apply waits for again.
+	deletionsKey privateKey[[]application.Deletion] = "deletions"
 	// unsyncedKey is set after a failed wait for an Application, so that the next apply waits again.
 	unsyncedKey privateKey[bool] = "unsynced"
 	// importedKey is set from the import of an Application until its first write.

@@ -59,7 +59,7 @@ func (s protocolServer) unchanged(ctx context.Context, req *tfprotov6.PlanResour
 	// Terraform proposes the prior value for these where they are not set, but the plan has the default.
 	sameKey := h.state.key() == config.key()
 	sameNamespace := !config.Namespace.IsNull() || r.valuesNamespace.Equal(h.state.Namespace)
-	if !sameKey || !sameNamespace || h.state.RefreshPending.ValueBool() || r.checkWaitFor(config) != nil {
+	if !sameKey || !sameNamespace || h.state.RefreshPending.ValueBool() || r.checkDelivery(config) != nil {
 		return false
 	}
 	write, err := r.planContent(ctx, &diags, config, &h, false)

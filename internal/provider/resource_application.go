@@ -94,6 +94,9 @@ func (r *applicationResource) planRewrite(ctx context.Context, req resource.Modi
 	diags := &resp.Diagnostics
 	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("namespace"), planNamespace(ctx, req, resp, r.argocdNamespace))...)
 	m, app := r.load(ctx, diags, resp.Plan)
+	if req.State.Raw.IsNull() {
+		successorKey.save(ctx, diags, resp.Private, &successor{Address: m.String(), Unknown: m.Name.IsUnknown() || m.Namespace.IsUnknown()})
+	}
 	if diags.HasError() || !req.Config.Raw.IsFullyKnown() {
 		return
 	}
@@ -157,7 +160,8 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 		return
 	}
 	var earlierSources types.Dynamic
-	if !state.Raw.IsNull() {
+	creates := state.Raw.IsNull()
+	if !creates {
 		diags.Append(state.GetAttribute(ctx, path.Root(sourcesName), &earlierSources)...)
 	}
 	state.Raw = plan.Raw
@@ -165,8 +169,14 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 	diags.Append(identity.Set(ctx, m.address)...)
 
 	importedKey.save(ctx, diags, private, false)
+	deletionsKey.save(ctx, diags, private, nil)
 	valuesChanged := !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)
 	unsyncedKey.save(ctx, diags, private, !r.await(ctx, diags, m, live.Application(), valuesChanged))
+	// The replacement of a tainted resource gets no private state, so this is how Delete learns of the failure.
+	if creates && diags.HasError() {
+		diags.Append(state.SetAttribute(ctx, path.Root("revision"), types.StringNull())...)
+		explainTaint(diags, app)
+	}
 }
 
 // await reports whether a written Application got as far as its configuration asks.
@@ -175,7 +185,7 @@ func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics
 	if m.Wait.ValueBool() {
 		goal = verdict.Synced
 	}
-	report := r.watcher.AwaitApplication(ctx, goal, verdict.Write{App: app, NewValues: valuesChanged, AwaitsManualSync: m.Wait.ValueBool(), Timeout: m.timeout()})
+	report := r.watcher.AwaitApplication(ctx, goal, verdict.Write{App: app, NewValues: valuesChanged, AwaitsManualSync: m.Wait.ValueBool(), Timeout: timeoutOrDefault(m.Timeout)})
 	tell(diags, report, "The Application is written, and the next apply waits for it again.")
 	return !report.Pending(kube.ID{})
 }
@@ -184,14 +194,10 @@ func (r *applicationResource) Read(ctx context.Context, req resource.ReadRequest
 	m, app := r.load(ctx, &resp.Diagnostics, req.State)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, m.address)...)
 	live, err := app.Get(ctx)
-	if !errors.Is(err, errUnknown) && !failed(&resp.Diagnostics, "Cannot read the Application", err) && live == nil {
+	if errors.Is(err, errUnknown) || failed(&resp.Diagnostics, "Cannot read the Application", err) {
+		return
+	}
+	if live == nil && !r.descendantsLinger(ctx, &resp.Diagnostics, req.Private) {
 		resp.State.RemoveResource(ctx)
 	}
-}
-
-func (r *applicationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	m, app := r.load(ctx, &resp.Diagnostics, req.State)
-	ctx, cancel := context.WithTimeout(ctx, m.timeout())
-	defer cancel()
-	failed(&resp.Diagnostics, "Cannot delete the Application", app.Delete(ctx, m.DeleteWorkloads.ValueBool()))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -79,10 +78,10 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 			"annotations": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Application's annotations."},
 			"wait":        optionalFlag("Like `wait_for = \"synced\"`, but it also waits for a sync by hand."),
 			"wait_for": waitForAttribute("The apply fails unless the Application gets that far with what was written. "+
-				"One that is synced by hand need only render.", stringvalidator.ConflictsWith(path.MatchRoot("wait"))),
+				"One that is synced by hand need only render. "+firstWaitDoc, stringvalidator.ConflictsWith(path.MatchRoot("wait"))),
 			"timeout": optionalSeconds("Seconds for the wait, and for the deletion; 300 by default."),
-			"delete_workloads": optionalFlag("Destroying the Application deletes what it deployed and runs the chart's delete hooks. " +
-				"Otherwise all stays. It counts once it has been applied."),
+			"delete_workloads": optionalFlag("Destroying the Application deletes what it deployed and runs the chart's delete hooks, " +
+				"and waits until the Applications below it are gone too. Otherwise all stays. It counts once it has been applied."),
 			"revision": schema.StringAttribute{Computed: true, MarkdownDescription: "Changes with each write."},
 		},
 	}
@@ -95,10 +94,6 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 	}) {
 		resp.Schema.Attributes[name] = attribute
 	}
-}
-
-func (m *applicationModel) timeout() time.Duration {
-	return seconds(cmp.Or(m.Timeout.ValueInt64(), 300))
 }
 
 func (m *applicationModel) definition() (application.Definition, error) {

@@ -22,12 +22,14 @@ import (
 
 // adopt starts the state of an object that exists. It holds no content.
 func (r *objectResource) adopt(o *kube.Object, owned kube.Fields) *objectModel {
-	m := &objectModel{Type: types.StringValue(cmp.Or(o.Type, defaultSecretType))}
+	m := &objectModel{}
+	m.Type = types.StringValue(cmp.Or(o.Type, defaultSecretType))
 	m.address = address{types.StringValue(o.Namespace), types.StringValue(o.Name)}
 	m.Key = types.StringValue(source.DefaultKey)
 	m.Data = mapValue(nil)
 	m.BinaryData = mapValue(nil)
 	m.Projects = types.SetNull(types.StringType)
+	m.AllowOverridden = types.SetNull(types.StringType)
 	m.RefreshPending = types.BoolValue(false)
 	m.Labels = pick(o.Labels, owned.Labels)
 	reserved := func(key string) bool {

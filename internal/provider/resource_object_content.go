@@ -103,6 +103,8 @@ type history struct {
 	state  objectModel
 	ledger publish.Ledger
 	live   kube.Object
+	// handedOver is set if the state is made up from what a tainted predecessor left in the object.
+	handedOver bool
 }
 
 func (h history) exists() bool { return !h.state.Name.IsNull() }
@@ -126,6 +128,9 @@ func (r *objectResource) planWrite(ctx context.Context, m *objectModel, d *decla
 				key, publish.Withheld)
 		}
 	}
+	if !h.exists() {
+		return write, nil
+	}
 	return write, checkGrant(m, write.Owner, h.live)
 }
 
@@ -134,7 +139,8 @@ func checkGrant(m *objectModel, owner publish.Owner, live kube.Object) error {
 	ours := m.projects()
 	theirs := grantedProjects(&live)
 	unknown := slices.Contains(ours, "")
-	if len(ours) == 0 || unknown || slices.Equal(ours, theirs) || !owner.SharesAnnotation(argocd.ProjectsAnnotation) {
+	leftToOthers := len(ours) == 0 && !m.Shared.ValueBool()
+	if leftToOthers || unknown || owner.OtherEntries > 0 || slices.Equal(ours, theirs) || !owner.SharesAnnotation(argocd.ProjectsAnnotation) {
 		return nil
 	}
 	return fmt.Errorf("another configuration shares %s and grants it to %s, but argocd_projects here is %s. A grant covers the whole object, "+
@@ -148,13 +154,11 @@ func (r *objectResource) object(m *objectModel, write publish.Write) (*kube.Obje
 	if err != nil {
 		return nil, err
 	}
-	if projects := m.projects(); len(projects) > 0 {
-		annotations[argocd.ProjectsAnnotation] = strings.Join(projects, ",")
-	}
 	o := &kube.Object{
 		ID: r.id(m), Type: m.Type.ValueString(), Labels: labels, Annotations: annotations,
 		Data: write.Data, BinaryKeys: write.Binary, Manager: write.Owner.Manager,
 	}
+	setEntry(o, write.Owner, publish.Entry{Keys: write.Keys(), Projects: m.projects(), AllowOverridden: sortedTexts(m.AllowOverridden)}, m.Shared.ValueBool())
 	return o, o.CheckSize()
 }
 

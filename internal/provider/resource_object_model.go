@@ -12,9 +12,11 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
-type configMapModel struct {
+// commonModel holds the attributes that both kinds have.
+type commonModel struct {
 	address
 	CreateNamespace types.Bool    `tfsdk:"create_namespace"`
 	Key             types.String  `tfsdk:"key"`
@@ -28,12 +30,25 @@ type configMapModel struct {
 	Ref             types.Object  `tfsdk:"ref"`
 	Revision        types.String  `tfsdk:"revision"`
 	WaitFor         types.String  `tfsdk:"wait_for"`
+	Timeout         types.Int64   `tfsdk:"timeout"`
+	AllowOverridden types.Set     `tfsdk:"allow_overridden"`
 	RefreshPending  types.Bool    `tfsdk:"refresh_pending"`
 }
 
-// objectModel is a Secret's attributes. For a ConfigMap the extra ones stay null.
+// objectModel holds the attributes of either kind. Those of the other kind stay null.
 type objectModel struct {
-	configMapModel
+	commonModel
+	configMapOnly
+	secretOnly
+}
+
+type configMapOnly struct {
+	Atomic             types.Bool `tfsdk:"atomic"`
+	Shared             types.Bool `tfsdk:"shared"`
+	DeleteApplications types.Bool `tfsdk:"delete_applications"`
+}
+
+type secretOnly struct {
 	Type             types.String  `tfsdk:"type"`
 	ValuesWO         types.Dynamic `tfsdk:"values_wo"`
 	DataWO           types.Map     `tfsdk:"data_wo"`
@@ -46,9 +61,15 @@ type objectModel struct {
 // attributes returns the part of m that the resource's schema has.
 func (r *objectResource) attributes(m *objectModel) any {
 	if r.kind == kube.Secret {
-		return m
+		return &struct {
+			*commonModel
+			*secretOnly
+		}{&m.commonModel, &m.secretOnly}
 	}
-	return &m.configMapModel
+	return &struct {
+		*commonModel
+		*configMapOnly
+	}{&m.commonModel, &m.configMapOnly}
 }
 
 func (r *objectResource) load(ctx context.Context, diags *diag.Diagnostics, from getter) *objectModel {
@@ -88,14 +109,18 @@ func (r *objectResource) setRevision(m *objectModel, revision types.String) {
 	}
 }
 
-func (m *objectModel) projects() []string {
-	var projects []string
-	for _, element := range m.Projects.Elements() {
+func (m *objectModel) projects() []string { return sortedTexts(m.Projects) }
+
+func (m *objectModel) wait() verdict.Wait { return waitOf(m.WaitFor, m.Timeout) }
+
+// sortedTexts gives "" for an element that is unknown.
+func sortedTexts(set types.Set) (texts []string) {
+	for _, element := range set.Elements() {
 		s, _ := element.(types.String)
-		projects = append(projects, s.ValueString())
+		texts = append(texts, s.ValueString())
 	}
-	slices.Sort(projects)
-	return projects
+	slices.Sort(texts)
+	return texts
 }
 
 // metadata returns the known labels and annotations.

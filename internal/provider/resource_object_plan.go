@@ -37,6 +37,10 @@ func (r *objectResource) invalid(m *objectModel) string {
 func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		r.planDeletion(ctx, &resp.Diagnostics, req)
+		if !req.State.Raw.IsNull() {
+			h := r.history(ctx, &resp.Diagnostics, req.State, req.Private)
+			r.checkPlan(ctx, &resp.Diagnostics, nil, &h.state, h, nil)
+		}
 		return
 	}
 	diags := &resp.Diagnostics
@@ -45,12 +49,11 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	plan.Namespace = planNamespace(ctx, req, resp, r.valuesNamespace)
 	var h history
 	if !req.State.Raw.IsNull() {
-		h.state = *r.load(ctx, diags, req.State)
-		h.ledger = ledgerKey.load(ctx, diags, req.Private)
+		h = r.history(ctx, diags, req.State, req.Private)
 	} else {
-		createsKey.save(ctx, diags, resp.Private, r.id(plan).String())
+		successorKey.save(ctx, diags, resp.Private, plan.asSuccessor())
 	}
-	if failed(diags, "Invalid wait_for", r.checkWaitFor(plan)) {
+	if failed(diags, "Invalid arguments", r.checkDelivery(plan)) {
 		return
 	}
 	write, err := r.planContent(ctx, diags, config, &h, !req.Plan.Raw.Equal(req.State.Raw))
@@ -65,6 +68,11 @@ func (r *objectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	if revision.IsUnknown() || r.id(plan) != r.id(&h.state) {
 		r.previewWrite(ctx, diags, config, plan, h, write)
+	}
+	if h.exists() && r.id(plan) != r.id(&h.state) {
+		r.checkPlan(ctx, diags, nil, &h.state, h, nil)
+	} else if revision.IsUnknown() {
+		r.checkPlan(ctx, diags, config, plan, h, &write)
 	}
 	r.setRevision(plan, revision)
 	plan.RefreshPending = types.BoolValue(false)

@@ -14,9 +14,24 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 const defaultSecretType = "Opaque"
+
+var configMapAttributes = map[string]schema.Attribute{
+	"atomic": optionalFlag("After an update has *failed*, write the earlier keys back, wait for that, and fail the apply. It needs `wait_for`. " +
+		"It never overwrites a later write, and never deletes an Application. See [History](../guides/history.md#go-back)."),
+	"shared": optionalFlag("Make this one entry of an object that other such resources write too, in this state or another. " +
+		"Each owns its keys, the grant is the union of their `argocd_projects`, and the last to be destroyed deletes the object."),
+	"delete_applications": optionalFlag("Let a write or a destroy make an ApplicationSet delete the Applications that this resource's earlier keys generated, " +
+		"and wait until they are gone. Any other write that deletes one is refused. For a destroy it counts once it has been applied."),
+}
+
+func checkPath(text string) error {
+	_, err := values.ParsePath(text)
+	return err
+}
 
 func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	secret := r.kind == kube.Secret
@@ -28,7 +43,7 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 		MarkdownDescription: "Publishes Terraform values into a " + string(r.kind) + ", by server-side apply. " +
 			"Updates leave the keys, labels and annotations of others alone; " +
 			"destroying or replacing it deletes the whole object, unless another configuration shares it by keys of its own. " +
-			"An object that is shared or has a finalizer cannot be replaced under its name.",
+			"An object that has another configuration's keys or a finalizer cannot be replaced under its name.",
 		Attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{Required: true, PlanModifiers: replaces, Validators: checked(kube.CheckName), MarkdownDescription: "The object's name."},
 			"namespace": schema.StringAttribute{
@@ -57,7 +72,14 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 				MarkdownDescription: "The Argo CD projects whose Applications may read the object; `*` is all. " +
 					"With any, a change also refreshes the Applications that refer to it.",
 			},
-			"wait_for": waitForAttribute("The apply fails unless every consumer gets that far with a change. A failure at the object's creation taints it."),
+			"wait_for": waitForAttribute("The apply fails unless every consumer gets that far with a change. " + firstWaitDoc),
+			"timeout":  optionalSeconds(timeoutDoc),
+			"allow_overridden": schema.SetAttribute{
+				Optional: true, ElementType: types.StringType,
+				Validators: []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(checked(checkPath)...)},
+				MarkdownDescription: "Paths such as `database.host` whose override by a later source is meant, with all below them. " +
+					"They give no error and no warning. For a key that is read as text, give the key.",
+			},
 
 			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "`namespace/name`."},
 			"ref": schema.ObjectAttribute{
@@ -72,6 +94,7 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 		},
 	}
 	if !secret {
+		maps.Copy(resp.Schema.Attributes, configMapAttributes)
 		return
 	}
 	resp.Schema.MarkdownDescription += " Content given by a write-only argument or a source other than `inline` reaches neither the state nor a plan file."

@@ -21,6 +21,7 @@ type refreshResource struct{ configured }
 type refreshModel struct {
 	Sources types.Dynamic `tfsdk:"values_sources"`
 	WaitFor types.String  `tfsdk:"wait_for"`
+	Timeout types.Int64   `tfsdk:"timeout"`
 	Pending types.Bool    `tfsdk:"refresh_pending"`
 }
 
@@ -35,6 +36,7 @@ func (*refreshResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 		Attributes: map[string]schema.Attribute{
 			sourcesName:       schema.DynamicAttribute{Required: true, MarkdownDescription: "The `ref` of each object."},
 			"refresh_pending": schema.BoolAttribute{Computed: true, MarkdownDescription: pendingDoc},
+			"timeout":         optionalSeconds(timeoutDoc),
 			"wait_for": waitForAttribute("The apply fails unless every consumer of the objects gets that far with their new content. " +
 				"It does not wait for a `helmbridge_application` that has their `ref`, which needs its own `wait_for`."),
 		},
@@ -113,7 +115,9 @@ func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, 
 		}
 		changes = append(changes, pending.including(change))
 	}
-	return r.conclude(ctx, diags, private, r.watcher.Await(ctx, verdict.Wait{Goal: verdict.ParseStage(plan.WaitFor.ValueString())}, changes...), changes...)
+	results := r.watcher.Await(ctx, waitOf(plan.WaitFor, plan.Timeout), changes...)
+	tell(diags, results, writtenAndPending)
+	return r.conclude(ctx, diags, private, results, changes...)
 }
 
 // A refresh leaves nothing in the cluster to read or delete.

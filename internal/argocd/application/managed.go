@@ -9,20 +9,21 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
 const (
 	finalizerSuffix  = "-finalizer.argocd.argoproj.io"
 	cascadeFinalizer = "resources" + finalizerSuffix
+	// handoverAnnotation marks an Application that its owner has left for the next Create.
+	handoverAnnotation = protocol.AnnotationPrefix + "handover"
 )
 
 // Managed is an Application that Terraform owns.
@@ -84,13 +85,33 @@ func (m Managed) Get(ctx context.Context) (*Live, error) {
 	return live, nil
 }
 
-// Create fails with kube.ErrExists if the Application exists.
+// Create fails with kube.ErrExists if the Application exists, unless it has been handed over.
 func (m Managed) Create(ctx context.Context, c Content) (*Live, error) {
 	live := &Live{}
 	err := m.Client.CreateManifest(ctx, m.target(), c.request(), live, func() bool {
 		return live.Managed() && len(live.Differences(c)) == 0
 	})
-	return live, m.describe(err)
+	if !errors.Is(err, kube.ErrExists) {
+		return live, m.describe(err)
+	}
+	if existing, _ := m.Get(ctx); existing == nil || existing.Metadata.Annotations[handoverAnnotation] == "" {
+		return nil, m.describe(err)
+	}
+	if live, err = m.Apply(ctx, c); err != nil {
+		return nil, err
+	}
+	return live, m.markHandover(ctx, nil)
+}
+
+// HandOver leaves the Application as it is for the next Create to take.
+func (m Managed) HandOver(ctx context.Context) error { return m.markHandover(ctx, new("true")) }
+
+func (m Managed) markHandover(ctx context.Context, value *string) error {
+	patch := values.Tree{"metadata": values.Tree{"annotations": values.Tree{handoverAnnotation: value}}}
+	if err := m.Client.Patch(ctx, m.target(), types.MergePatchType, patch, nil); !errors.Is(err, kube.ErrNotFound) {
+		return m.describe(err)
+	}
+	return nil
 }
 
 // Apply writes c, and removes what would override it or what it no longer sets.
@@ -129,31 +150,15 @@ func (c Content) manifest() kube.Manifest {
 	}
 }
 
-// Delete removes the Application and waits until it is gone. Its workloads go
-// with it only if asked, whatever finalizer it had.
+// Delete asks for the Application's deletion. Its workloads go with it only if asked, whatever finalizer it had.
 func (m Managed) Delete(ctx context.Context, workloads bool) error {
 	if err := kube.RetryOnConflict(func() error { return m.setFinalizers(ctx, workloads) }); err != nil {
 		return err
 	}
-	err := m.Client.Remove(ctx, m.target())
-	if errors.Is(err, kube.ErrNoResource) {
-		return nil
-	}
-	if err != nil {
+	if err := m.Client.Remove(ctx, m.target()); !errors.Is(err, kube.ErrNoResource) {
 		return m.describe(err)
 	}
-	var finalizers []string
-	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		live, err := m.Get(ctx)
-		if live != nil {
-			finalizers = live.Metadata.Finalizers
-		}
-		return live == nil, err
-	})
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%s is not gone in time; it waits for Argo CD to finish %s", m, strings.Join(finalizers, ", "))
-	}
-	return err
+	return nil
 }
 
 func (m Managed) setFinalizers(ctx context.Context, workloads bool) error {

@@ -1,0 +1,156 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
+)
+
+// deletions are what a write makes ApplicationSets delete.
+type deletions struct {
+	certain []*argocd.Application
+	// possible are all the Applications of a generator that we cannot evaluate. Only its set can tell which of them go.
+	possible []*argocd.Application
+}
+
+// checkWrite refuses to write want if that deletes an Application without delete_applications.
+func (r *objectResource) checkWrite(ctx context.Context, want *kube.Object, owner publish.Owner, h history, allowed bool) (d deletions, err error) {
+	change := preview.NewChange(want.ID, &h.live)
+	change.Write(h.writer(owner), want.Data, argocd.Projects(want), preview.Known)
+	if r.kind != kube.ConfigMap || len(argocd.Projects(change.After)) == 0 {
+		return d, nil
+	}
+	survey := r.watcher.Survey(ctx, time.Now())
+	d.certain, err = r.previews.CheckDeletions(ctx, survey, change, h.allowance(owner, allowed))
+	if err != nil {
+		// The survey may show what came of another entry's write, which h.live lacks.
+		if latest, readErr := r.kube.Get(ctx, want.ID); readErr == nil && latest.ResourceVersion != h.live.ResourceVersion {
+			return d, kube.ErrConflict
+		}
+		return d, fmt.Errorf("%s is not written: %w", want.ID, err)
+	}
+	if allowed && len(d.certain) == 0 {
+		if _, refusal := r.previews.CheckDeletions(ctx, survey, change, h.allowance(owner, false)); refusal != nil {
+			sets, _ := survey.SetsOf(ctx, argocd.Granted{want.ID: argocd.Projects(change.After)})
+			for _, consumer := range sets {
+				d.possible = append(d.possible, survey.GeneratedBy(consumer.Set.Key())...)
+			}
+		}
+	}
+	return d, nil
+}
+
+func (h history) allowance(owner publish.Owner, deleteApplications bool) preview.DeletionAllowance {
+	return preview.DeletionAllowance{DeleteApplications: deleteApplications, Keys: owner.Removable(kube.Fields{Keys: h.ledger.Keys}).Keys}
+}
+
+// checkPlan is checkWrite at plan. write is nil for a destroy. What is unknown or unreadable now is left to the check before the write.
+func (r *objectResource) checkPlan(ctx context.Context, diags *diag.Diagnostics, config, plan *objectModel, h history, write *publish.Write) {
+	if r.kind != kube.ConfigMap || plan.Name.IsUnknown() || plan.Namespace.IsUnknown() || len(plan.projects())+len(argocd.Projects(&h.live)) == 0 {
+		return
+	}
+	check := func(surveyedAfter time.Time) error {
+		var unread error
+		if h.live, unread = r.live(ctx, plan); unread != nil {
+			return nil //nolint:nilerr // The cluster may not exist yet.
+		}
+		owner := publish.OwnerOf(h.live, h.ledger, nil)
+		change := preview.NewChange(r.id(plan), &h.live)
+		if write != nil {
+			change = r.plannedChange(ctx, config, plan, h, *write)
+		} else if owner.Shared() || plan.Shared.ValueBool() || plan.DeleteApplications.ValueBool() {
+			change.Write(h.writer(owner), nil, argocd.Projects(&h.live), preview.Known)
+		} else {
+			return nil
+		}
+		allowed := h.allowance(owner, plan.DeleteApplications.ValueBool() || plan.DeleteApplications.IsUnknown())
+		// Keys that a creation finds are those of the resource that it replaces, or the write is refused.
+		if !h.exists() {
+			allowed.Keys = write.Keys()
+		}
+		_, err := r.previews.CheckDeletions(ctx, r.watcher.Survey(ctx, surveyedAfter), change, allowed)
+		return err
+	}
+	// One survey serves a whole plan, but in the plan that precedes each write it may be stale.
+	err := check(time.Time{})
+	if err != nil {
+		err = check(time.Now())
+	}
+	if summary := r.id(plan).String() + " may not delete Applications"; errors.Is(err, preview.ErrDeletionUndecided) {
+		diags.AddWarning(summary, err.Error())
+	} else {
+		failed(diags, summary, err)
+	}
+}
+
+// awaitGenerated waits until the Applications that a write makes ApplicationSets delete are gone.
+func (r *objectResource) awaitGenerated(ctx context.Context, diags *diag.Diagnostics, private privateState, p published, timeout time.Duration) error {
+	deleted := p.deletions.certain
+	if len(p.deletions.possible) > 0 {
+		if r.watcher.Await(ctx, verdict.Wait{}, p.change).Pending(p.change.ID) {
+			return errors.New("no ApplicationSet has confirmed the change, so it is not known which Applications go. See helmbridge status")
+		}
+		survey := r.watcher.Survey(ctx, time.Now())
+		deleted = slices.DeleteFunc(p.deletions.possible, func(before *argocd.Application) bool {
+			app := survey.App(before.Key())
+			return survey.AppsErr == nil && (app == nil || app.DeletionTimestamp == nil)
+		})
+	}
+	return r.awaitDeletions(ctx, diags, private, deleted, timeout)
+}
+
+// awaitDeletions waits until these Applications are gone, and those that an earlier run gave up on.
+func (c *clients) awaitDeletions(ctx context.Context, diags *diag.Diagnostics, private privateState, deleted []*argocd.Application, timeout time.Duration) error {
+	awaited := deletionsKey.load(ctx, diags, private)
+	for _, deletion := range application.DeletionsOf(deleted...) {
+		if !slices.Contains(awaited, deletion) {
+			awaited = append(awaited, deletion)
+		}
+	}
+	staying, err := application.AwaitGone(ctx, c.kube, awaited, timeout)
+	if err != nil {
+		deletionsKey.save(ctx, diags, private, awaited)
+		return fmt.Errorf("waiting for the deletion of Applications: %w", err)
+	}
+	deletionsKey.save(ctx, diags, private, application.DeletionsOf(staying...))
+	if len(staying) == 0 {
+		return nil
+	}
+	const named = 10
+	var lines []string
+	for _, app := range staying[:min(len(staying), named)] {
+		lines = append(lines, fmt.Sprintf("%s: %s", app, whyItStays(c.watcher.Survey(ctx, time.Time{}), app)))
+	}
+	if len(staying) > named {
+		lines = append(lines, fmt.Sprintf("and %d more", len(staying)-named))
+	}
+	return fmt.Errorf("these are not gone in time:\n\n%s\n\nFix the cause or raise timeout, and apply again", strings.Join(lines, "\n"))
+}
+
+func whyItStays(survey *argocd.Survey, app *argocd.Application) string {
+	switch {
+	case app.DeletionTimestamp == nil && app.SetKey() != "":
+		return "the ApplicationSet " + app.SetKey() + " has not deleted it"
+	case app.DeletionTimestamp == nil:
+		return "its parent has not deleted it, as happens where that lacks the finalizer resources-finalizer.argocd.argoproj.io"
+	}
+	reason := "it waits for Argo CD to finish " + strings.Join(app.Finalizers, ", ")
+	for _, condition := range app.Status.Conditions {
+		if condition.Type == "DeletionError" {
+			reason += ". Argo CD reports a DeletionError: " + verdict.ForeignText(survey, app, condition.Message)
+		}
+	}
+	return reason
+}
