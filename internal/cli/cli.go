@@ -45,7 +45,7 @@ func Run(ctx context.Context, version string, renderer *chart.Renderer, args []s
 		Version: version, SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(p.renderCommand(), p.explainCommand(), p.valuesCommand(), p.statusCommand(), p.historyCommand(), p.refreshCommand(),
-		p.diffCommand(), p.serveCommand(), p.argocdCommand())
+		p.rollbackCommand(), p.diffCommand(), p.serveCommand(), p.argocdCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -105,7 +104,7 @@ func asText(data map[string][]byte, keys []string) map[string]string {
 }
 
 func (e historyEntry) print(w io.Writer) {
-	fmt.Fprintf(w, "\nrevision %d: %s at %s by %s\n", e.Number, e.Action, e.Time.Format(time.RFC3339), oneLine(cmp.Or(e.Writer, "an unknown writer")))
+	fmt.Fprintf(w, "\nrevision %d: %s at %s by %s\n", e.Number, e.Action, e.Time.Format(time.RFC3339), oneLine(e.Author()))
 	fact := func(name, value string) {
 		if value != "" {
 			fmt.Fprintf(w, "  %-8s %s\n", name, oneLine(value))

@@ -36,21 +36,29 @@ func (p program) refreshCommand() *cobra.Command {
 		}),
 		RunE: p.work(r.run),
 	}
+	r.register(cmd, "none by default")
+	return cmd
+}
+
+// register adds the flags of a command that waits for a verdict.
+func (r *refreshFlags) register(cmd *cobra.Command, defaultStage string) {
 	r.registerSearch(cmd)
-	cmd.Flags().Func("wait-for", "the `stage` that each Application must reach: rendered, synced or healthy", func(text string) error {
+	cmd.Flags().Func("wait-for", "the `stage` that each Application must reach: rendered, synced or healthy; "+defaultStage, func(text string) error {
 		r.waitFor = verdict.ParseStage(text)
 		if r.waitFor == verdict.NoStage {
 			return errors.New("it is rendered, synced or healthy")
 		}
 		return nil
 	})
-	cmd.Flags().DurationVar(&r.timeout, "timeout", 2*time.Minute, "how long to go on while no Application makes progress")
-	return cmd
+	cmd.Flags().DurationVar(&r.timeout, "timeout", 0, "how long to go on while no Application makes progress (default: 2m, and 11m for a rollout)")
+}
+
+func (r *refreshFlags) watcher() *verdict.Watcher {
+	return &verdict.Watcher{Client: r.cluster(), Scope: r.scope, Timeout: r.timeout, ExpectsServer: true}
 }
 
 func (r *refreshFlags) run(ctx context.Context, _ []string) (output string, warnings []string, err error) {
-	watcher := &verdict.Watcher{Client: r.cluster(), Scope: r.scope, Timeout: r.timeout, ExpectsServer: true}
-	r.progress.begin("Waiting for the Applications")
+	watcher := r.watcher()
 	var changes []verdict.Change
 	for _, id := range r.ids {
 		object, err := watcher.Client.Annotate(ctx, id, protocol.RequestAnnotation, protocol.Repeat.Annotation())
@@ -63,6 +71,15 @@ func (r *refreshFlags) run(ctx context.Context, _ []string) (output string, warn
 			return "", nil, err
 		}
 		changes = append(changes, change)
+	}
+	return r.await(ctx, watcher, warnings, changes...)
+}
+
+// await returns a table of the verdicts and adds to the warnings, or fails.
+func (r *refreshFlags) await(ctx context.Context, watcher *verdict.Watcher, warnings []string, changes ...verdict.Change) (string, []string, error) {
+	r.progress.begin("Waiting for the Applications")
+	for i := range changes {
+		changes[i].OutsideTerraform = true
 	}
 	report := watcher.Await(ctx, verdict.Wait{Goal: r.waitFor}, changes...)
 	var failures []string

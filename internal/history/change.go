@@ -120,9 +120,13 @@ func (r *Revision) credit(o *kube.Object, keys []string, previous time.Time, ear
 	}
 	r.Time = write.Time
 	r.Writer = write.Manager
+	ours := strings.HasPrefix(write.Manager, kube.DefaultManager)
+	if ours {
+		r.User = fmt.Sprintf("%.*s", maxText, o.Annotations[kube.UserAnnotation])
+	}
 	// The provider sets or removes the cause with each write. Another writer may have left that of an earlier change in place.
 	cause := o.Annotations[kube.CauseAnnotation]
-	fresh := strings.HasPrefix(write.Manager, kube.DefaultManager) || r.Action == Created || earlier != nil && earlier.cause != cause
+	fresh := ours || r.Action == Created || earlier != nil && earlier.cause != cause
 	if fresh && slices.Contains(write.Annotations, kube.CauseAnnotation) {
 		r.Cause = fmt.Sprintf("%.*s", maxText, cause)
 	}

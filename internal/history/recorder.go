@@ -212,7 +212,7 @@ func (r *Recorder) append(ctx context.Context, id kube.ID, next Revision) error 
 	}
 	r.Report(nil)
 	r.trails[id] = append(r.trails[id], next.forIndex())
-	message := fmt.Sprintf("revision %d: %s by %s", next.Number, next.Action, cmp.Or(next.Writer, "an unknown writer"))
+	message := fmt.Sprintf("revision %d: %s by %s", next.Number, next.Action, next.Author())
 	for _, more := range []string{argocd.Abridge(next.Changed), next.Cause} {
 		if more != "" {
 			message += "; " + more

@@ -25,7 +25,8 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
-// The stored form. Every later release must read it, so a change needs a new format and a fixture in e2e/testdata/history.
+// The stored form. Every later release must read it, so any change but an optional field needs a new format,
+// and each needs a fixture in e2e/testdata/history.
 const (
 	format = 1
 	// The annotation holds the Revision, so that a list of metadata tells all but the content.
@@ -55,7 +56,9 @@ type Revision struct {
 	Action  Action    `json:"action"`
 	Time    time.Time `json:"time"`
 	// Writer is the field manager, or empty if the object does not tell.
-	Writer   string   `json:"writer"`
+	Writer string `json:"writer"`
+	// User is the Kubernetes user that the writer says it is. Earlier releases neither write it nor mind it.
+	User     string   `json:"user,omitempty"`
 	Cause    string   `json:"cause"`
 	Commit   string   `json:"commit"`
 	Projects []string `json:"projects"`
@@ -67,6 +70,14 @@ type Revision struct {
 
 	// Data is the content. A Secret's keys have none.
 	Data map[string][]byte `json:"-"`
+}
+
+// Author says who made the revision, as far as the object tells.
+func (r *Revision) Author() string {
+	if r.User != "" {
+		return fmt.Sprintf("%s (as %s claims)", r.User, r.Writer)
+	}
+	return cmp.Or(r.Writer, "an unknown writer")
 }
 
 // storedData is a ControllerRevision's data. Content is the gzip of Data as JSON, with which any object fits into etcd.
