@@ -177,7 +177,7 @@ func TestNoChildShowsWhatItsParentHides(t *testing.T) {
 	s := newTreeStage(t, nil)
 	s.add("root", "parent", "")
 	detail := s.preview(infraWith("apps: []"), infraWith("apps: [{name: canary1}, {name: canary2, chart: canary3}]")).Detail()
-	testenv.Contains(t, detail, "argocd/(hidden) + ConfigMap (hidden)/(hidden)", "does not render: path (hidden)")
+	testenv.Contains(t, detail, "argocd/(hidden) + ConfigMap (hidden)/(hidden)", "path (hidden): its repository has no such folder")
 	if strings.Contains(detail, "canary") {
 		t.Errorf("a value that may be sensitive is in:\n%s", detail)
 	}

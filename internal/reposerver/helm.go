@@ -105,10 +105,7 @@ func (s *appSource) flags(ctx context.Context) ([]setflag.Flag, error) {
 		if err != nil && !s.skipsUnread() {
 			return nil, fmt.Errorf("%s: %w", position, err)
 		}
-		origin := &values.Origin{Name: position, Secret: f.encrypted}
-		if err == nil {
-			origin.Name += ": " + f.String()
-		}
+		origin := &values.Origin{Name: position + ": " + f.String(), Secret: f.encrypted}
 		flags = append(flags, setflag.Flag{Kind: setflag.SetFile, Name: p.Name, Value: string(content), Origin: origin})
 	}
 	return flags, nil
