@@ -96,6 +96,9 @@ func (r *rollbackFlags) write(ctx context.Context, watcher *verdict.Watcher, rev
 	if _, err := previewer.CheckDeletions(ctx, watcher.Survey(ctx, time.Now()), change, preview.DeletionAllowance{}); err != nil {
 		return verdict.Change{}, fmt.Errorf("only Terraform may delete an Application: %w", err)
 	}
+	if err := watcher.CheckCovered(ctx, live.ID, argocd.Projects(live)); err != nil {
+		return verdict.Change{}, err
+	}
 	written, err := watcher.Client.SetContent(ctx, live, target.Data, map[string]*string{
 		kube.CauseAnnotation:           new(strings.TrimSuffix(fmt.Sprintf("rollback to revision %d; %s", r.to, r.cause), "; ")),
 		kube.UserAnnotation:            new(watcher.Client.User(ctx)),

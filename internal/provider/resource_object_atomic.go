@@ -65,6 +65,9 @@ func (r *objectResource) writeBack(ctx context.Context, plan *objectModel, updat
 			return err
 		}
 		want.Annotations[kube.CauseAnnotation] = strings.TrimSuffix("atomic: rolled back a failed update; "+r.changeCause, "; ")
+		if err := r.checkCovered(ctx, want, h); err != nil {
+			return err
+		}
 		r.prepareDelivery(ctx, want, h, true)
 		p, err = r.commit(ctx, want, write, h, false)
 		return err

@@ -28,6 +28,8 @@ type Change struct {
 	RemovedKeys []string                 `json:"removedKeys,omitempty"`
 	// Keys are an entry's own, the removed ones included. They are nil for an object that is not shared.
 	Keys []string `json:"keys,omitempty"`
+	// Children holds the descendants that a wait has counted, so that a later one waits for them again. The key "*" stands for all.
+	Children map[string]bool `json:"children,omitempty"`
 	// AllowOverridden stands for the object's annotations in a change that is only planned.
 	AllowOverridden []string `json:"-"`
 	// OutsideTerraform is set if no apply follows, which would write the Applications that have the object's ref.
@@ -38,7 +40,7 @@ type Change struct {
 
 // NewChange compares two versions of an object. One that does not exist is nil.
 func NewChange(id kube.ID, before, after *kube.Object) Change {
-	change := Change{ID: id, Object: after, Paths: map[string][]values.Path{}}
+	change := Change{ID: id, Object: after, Paths: map[string][]values.Path{}, Children: map[string]bool{}}
 	if before == nil {
 		before = &kube.Object{}
 	}
@@ -97,6 +99,7 @@ func (c *Change) OnlyAllowedOverrides() bool {
 func (c Change) After(earlier Change) Change {
 	c.Projects = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Projects, earlier.Projects))))
 	c.RemovedKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.RemovedKeys, earlier.RemovedKeys))))
+	maps.Copy(c.Children, earlier.Children)
 	for key, paths := range earlier.Paths {
 		if c.Object == nil || c.Object.Data[key] == nil {
 			continue
