@@ -77,7 +77,7 @@ func (c Config) withNamespaces(ctx context.Context, list string) (Config, error)
 		}
 		alone := argocd.Scope{Namespace: entry, ApplicationNamespaces: []string{entry}}
 		switch allowed, err := c.Cluster.May(ctx, alone.Targets()[0], "list", "watch", "patch"); {
-		case err != nil:
+		case err != nil && !errors.Is(err, kube.ErrForbidden):
 			return c, err
 		case allowed:
 			c.ApplicationNamespaces = append(c.ApplicationNamespaces, entry)
