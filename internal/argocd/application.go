@@ -40,12 +40,13 @@ type Application struct {
 
 // Spec is what an Application's author declares.
 type Spec struct {
-	Project        string
-	Destination    Destination
-	Source         *Source
-	Sources        []Source
-	SourceHydrator *struct{ DrySource Source }
-	SyncPolicy     struct {
+	Project           string
+	Destination       Destination
+	Source            *Source
+	Sources           []Source
+	SourceHydrator    *struct{ DrySource Source }
+	IgnoreDifferences json.RawMessage
+	SyncPolicy        struct {
 		Automated *struct {
 			Enabled           *bool
 			Prune, AllowEmpty bool

@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,26 +32,48 @@ const foundInPlace = "Its objects were found in place"
 // Application at a time, so an answered refresh also proves that all earlier ones have ended.
 func (a *Application) Idle() bool { return a.Annotations[RefreshAnnotation] == "" }
 
-// Refresh asks the controller to look at the Application. With mark, it also marks the last sync as outdated.
-func (a *Application) Refresh(ctx context.Context, client *kube.Client, kind string, mark bool) (*Application, error) {
+// RefreshRequest says what comes with a refresh.
+type RefreshRequest struct {
+	Hard bool
+	// Mark marks the last sync as outdated.
+	Mark bool
+	// SyncedCommits are, by source, commits for which the last sync stands too, so that Argo CD starts none for them.
+	SyncedCommits map[int]string
+}
+
+// Refresh asks the controller to look at the Application.
+func (a *Application) Refresh(ctx context.Context, client *kube.Client, request RefreshRequest) (*Application, error) {
+	kind := RefreshNormal
+	if request.Hard {
+		kind = RefreshHard
+	}
 	patch := []kube.PatchOperation{{Op: "add", Path: "/metadata/annotations/" + strings.ReplaceAll(RefreshAnnotation, "/", "~1"), Value: kind}}
 	if len(a.Annotations) == 0 {
 		patch = []kube.PatchOperation{{Op: "add", Path: "/metadata/annotations", Value: map[string]string{RefreshAnnotation: kind}}}
 	}
 	last := a.Status.OperationState
-	if mark && a.FoundInPlace() {
+	if request.Mark && a.FoundInPlace() {
 		last = &OperationState{Message: foundInPlace}
 		record := map[string]any{"operation": struct{}{}, "phase": "Succeeded", "startedAt": a.CreationTimestamp, "finishedAt": a.CreationTimestamp}
 		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState", Value: record})
 	}
-	if mark && last != nil && !last.marked() {
+	if request.Mark && last != nil && !last.marked() {
 		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState/message", Value: outdatedMark + ". " + last.Message})
 	}
-	if mark && last != nil && a.Automated() {
+	if request.Mark && last != nil && a.Automated() {
 		patch = append(patch, last.renamePatch())
+	}
+	for source, commit := range request.SyncedCommits {
+		// A running sync would go on with that commit.
+		if a.Operation == nil {
+			patch = append(patch, kube.PatchOperation{Op: "replace", Path: fmt.Sprint("/status/operationState/syncResult/revisions/", source), Value: commit})
+		}
 	}
 	return a.patch(ctx, client, patch...)
 }
+
+// Marked reports whether the last sync is marked as outdated.
+func (a *Application) Marked() bool { return a.Status.OperationState.marked() }
 
 func (s *OperationState) marked() bool { return s != nil && strings.HasPrefix(s.Message, outdatedMark) }
 
@@ -76,9 +99,16 @@ func (s *OperationState) renamePatch() kube.PatchOperation {
 
 // Touch gives the Application a new version, by a field that Argo CD no longer uses. The controller writes the answer to its own
 // patch into its cache, and so can hide a patch that came just after (writeBackToInformer in controller/appcontroller.go, 3.5).
-func (a *Application) Touch(ctx context.Context, client *kube.Client) error {
-	_, err := a.patch(ctx, client, kube.PatchOperation{Op: "add", Path: "/status/observedAt", Value: metav1.Now()})
-	return err
+func (a *Application) Touch(ctx context.Context, client *kube.Client) (*Application, error) {
+	return a.patch(ctx, client, kube.PatchOperation{Op: "add", Path: "/status/observedAt", Value: metav1.Now()})
+}
+
+// AwaitsController reports whether a controller that knows the Application has yet to begin on a refresh, a sync, a stop or new sources.
+func (a *Application) AwaitsController() bool {
+	last := a.Status.OperationState
+	syncNotRunning := a.Operation != nil && (last == nil || last.Phase != "Running")
+	newSources := !a.ComparedToSpec() && !a.Rejected()
+	return a.Reconciled() && (!a.Idle() || syncNotRunning || newSources)
 }
 
 // patch changes this very version of the Application, and returns the next. It fails with kube.ErrConflict if somebody else was first.
@@ -117,4 +147,10 @@ func (a *Application) Commit(r Reference) string {
 // (UpdateRevisionForPaths in reposerver/repository/repository.go, 3.5). Its revision then proves nothing.
 func (a *Application) ReusesRenders() bool {
 	return a.Annotations["argocd.argoproj.io/manifest-generate-paths"] != ""
+}
+
+// IgnoresRevisions reports whether each source has a ref, as when the chart's own has one beside its path.
+// Before 3.5 Argo CD then starts no sync for a new commit (evaluateRevisionChanges in controller/state.go).
+func (a *Application) IgnoresRevisions() bool {
+	return !slices.ContainsFunc(a.Sources(), func(src Source) bool { return src.Ref == "" })
 }

@@ -33,7 +33,8 @@ type Status struct {
 		Revisions
 		ComparedTo struct {
 			Sources
-			Destination Destination
+			Destination       Destination
+			IgnoreDifferences json.RawMessage
 		}
 	}
 	Health    Health

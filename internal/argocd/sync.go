@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
@@ -32,8 +34,10 @@ type Operation struct {
 func (a *Application) HasHooks() bool {
 	isHook := func(r Resource) bool { return r.Hook || r.HookType != "" }
 	last := cmp.Or(a.Status.OperationState, &OperationState{})
-	partial := len(last.Operation.Sync.Resources) > 0 || last.Operation.Sync.Strategy.Apply != nil || strings.HasSuffix(last.Message, foundInPlace)
-	return partial || slices.ContainsFunc(a.Status.Resources, isHook) || last.SyncResult != nil && slices.ContainsFunc(last.SyncResult.Resources, isHook)
+	skippedHooks := len(last.Operation.Sync.Resources) > 0 || last.Operation.Sync.Strategy.Apply != nil
+	incomplete := strings.HasSuffix(last.Message, foundInPlace) || strings.Contains(last.Message, "Operation terminated")
+	ranHook := last.SyncResult != nil && slices.ContainsFunc(last.SyncResult.Resources, isHook)
+	return skippedHooks || incomplete || ranHook || slices.ContainsFunc(a.Status.Resources, isHook)
 }
 
 // FoundInPlace reports whether the Application is Synced without a sync, as when it was made again over its workloads.
@@ -44,7 +48,9 @@ func (a *Application) FoundInPlace() bool {
 // OnlyHooksCanDiffer reports whether the Application has hooks, and is Synced and at rest. Argo CD compares no hook,
 // and its automated sync passes over what is Synced (autoSync in controller/appcontroller.go, 3.5).
 func (a *Application) OnlyHooksCanDiffer() bool {
-	return a.Operation == nil && a.Idle() && a.Status.Sync.Status == StatusSynced && a.HasHooks() && a.ComparedToSpec() && a.RenderError() == nil
+	atRest := a.Operation == nil && a.Idle()
+	rendered := a.ComparedToSpec() && a.RenderError() == nil
+	return atRest && rendered && a.Status.Sync.Status == StatusSynced && a.HasHooks()
 }
 
 // StartSync starts the sync that the controller's automated sync would start.
@@ -64,17 +70,36 @@ func (a *Application) StartSync(ctx context.Context, client *kube.Client) (*Appl
 		kube.PatchOperation{Op: "remove", Path: "/status/operationState"})
 }
 
-// Retrying reports whether a sync that no person started has failed, and is being tried again.
-func (a *Application) Retrying() bool {
-	running := a.Status.OperationState
-	return a.Operation != nil && a.Operation.InitiatedBy.Automated && running != nil && running.Phase == "Running" && running.RetryCount > 0
+// automatedSync returns the running sync if no person started it, or nil.
+func (a *Application) automatedSync() *OperationState {
+	if running := a.Status.OperationState; a.Operation != nil && a.Operation.InitiatedBy.Automated && running != nil && running.Phase == "Running" {
+		return running
+	}
+	return nil
 }
 
-// RetryingOldCommit reports whether those retries are of a commit that one of the references has
-// left behind. Without retry.refresh a sync keeps its revisions (processRequestedAppOperation in controller/appcontroller.go, 3.5).
-func (a *Application) RetryingOldCommit(references []Reference) bool {
-	running := a.Status.OperationState
-	return a.Retrying() && running.SyncResult != nil && a.reportsCommitBeyond(references, running.SyncResult.All())
+// Retrying reports whether an automated sync has failed and is being tried again, and runs no hook at the moment.
+func (a *Application) Retrying() bool {
+	running := a.automatedSync()
+	return running != nil && running.RetryCount > 0 && !strings.HasPrefix(running.Message, "waiting for completion of hook")
+}
+
+// WaitsForHealth reports whether an automated sync runs no hook, and only waits until a wave is healthy.
+// That has no time-out by default, and no later sync starts (setRunningPhase in gitops-engine/pkg/sync/sync_context.go, 3.5).
+func (a *Application) WaitsForHealth() bool {
+	running := a.automatedSync()
+	return running != nil && strings.HasPrefix(running.Message, "waiting for healthy state of")
+}
+
+// SyncSettingsChanged reports whether an automated sync would now have other options than the last one had.
+func (a *Application) SyncSettingsChanged() bool {
+	last := a.Status.OperationState
+	if last == nil || last.SyncResult == nil || !last.Operation.InitiatedBy.Automated && !last.Failed() {
+		return false
+	}
+	policy := a.Spec.SyncPolicy
+	sameMetadata := equality.Semantic.DeepEqual(last.SyncResult.ManagedNamespaceMetadata, policy.ManagedNamespaceMetadata)
+	return !sameMetadata || !slices.Equal(last.Operation.Sync.SyncOptions, policy.SyncOptions) || a.Prunes() && !last.Operation.Sync.Prune
 }
 
 // StopSync ends the running sync, as the Terminate button does.

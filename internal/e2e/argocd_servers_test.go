@@ -41,7 +41,6 @@ func startArgoCD(t *testing.T, env ...string) *argoCD {
 	a.Submit(t, "argocd", shippedExample(t, "argocd-applicationset/cluster.yaml"))
 	testenv.WriteFiles(t, a.KeysDir, map[string]string{"default.age": testenv.ReadEncrypted(t, "age1.key"), "other.age": testenv.ReadEncrypted(t, "age2.key")})
 	a.workloads = watchWorkloads(t, a.Cluster)
-	a.touchOverlooked(t)
 	a.restricted = a.KubeconfigFor(t, a.terraformAccount(t))
 	a.server = testenv.NewServer(t, a.Cluster, testenv.ServerOptions{
 		ArgoCDNamespace: "argocd", ValuesNamespace: "helm-values",

@@ -42,6 +42,8 @@ func newEvents(ctx context.Context, typed kube.Typed) history.EventFunc {
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "helmbridge"})
 	return func(id kube.ID, uid, eventType, reason, message string) {
 		object := &corev1.ObjectReference{APIVersion: "v1", Kind: string(id.Kind), Namespace: id.Namespace, Name: id.Name, UID: types.UID(uid)}
-		recorder.Event(object, eventType, reason, message)
+		if ctx.Err() == nil {
+			recorder.Event(object, eventType, reason, message)
+		}
 	}
 }

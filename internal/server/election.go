@@ -23,24 +23,27 @@ import (
 // Lease from when it saw it change, on its own clock. After a clean stop another takes over at once.
 func (s *server) standForElection(ctx context.Context, typed kube.Typed) {
 	host, _ := os.Hostname()
-	var term sync.Mutex
-	election := leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: protocol.ServerName},
-			Client:     typed,
-			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
-		},
-		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second, ReleaseOnCancel: true,
-		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: func(ctx context.Context) {
-				term.Lock()
-				defer term.Unlock()
-				s.deliver(logr.NewContext(ctx, logr.Discard()), typed)
+	identity := host + "_" + rand.Text()[:8]
+	var delivering sync.Mutex
+	wait.UntilWithContext(logr.NewContextWithSlogLogger(ctx, s.Log), func(ctx context.Context) {
+		ctx, end := context.WithCancel(ctx)
+		defer end()
+		t := &term{end: end, Interface: &resourcelock.LeaseLock{
+			LeaseMeta: metav1.ObjectMeta{Namespace: s.ValuesNamespace, Name: protocol.ServerName},
+			Client:    typed, LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+		}}
+		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
+			Lock: t, LeaseDuration: renewDeadline * 3 / 2, RenewDeadline: renewDeadline, RetryPeriod: time.Second, ReleaseOnCancel: true,
+			Callbacks: leaderelection.LeaderCallbacks{
+				OnStartedLeading: func(ctx context.Context) {
+					delivering.Lock()
+					defer delivering.Unlock()
+					s.deliver(termContext{logr.NewContext(ctx, logr.Discard()), t}, typed)
+				},
+				OnStoppedLeading: func() {},
 			},
-			OnStoppedLeading: func() {},
-		},
-	}
-	wait.UntilWithContext(logr.NewContextWithSlogLogger(ctx, s.Log), func(ctx context.Context) { leaderelection.RunOrDie(ctx, election) }, time.Second)
+		})
+	}, time.Second)
 }
 
 // deliver runs the controller for one term, and keeps the Lease saying what this server covers and what is wrong with it.
@@ -64,5 +67,9 @@ func (s *server) deliver(ctx context.Context, typed kube.Typed) {
 	scope := argocd.Scope{Namespace: s.ArgoCDNamespace, ApplicationNamespaces: s.ApplicationNamespaces, ValuesNamespace: s.ValuesNamespace, ServerURL: s.url()}
 	event := newEvents(ctx, typed)
 	go s.keepHistory(ctx, event)
-	controller.Run(ctx, controller.Config{Cluster: s.Cluster, Server: self, Scope: scope, Redis: s.redis, Log: s.Log, Monitor: m, Event: event})
+	config := controller.Config{Cluster: s.Cluster, Server: self, Scope: scope, RedisKeyPrefix: s.Redis.KeyPrefix, Log: s.Log, Monitor: m, Event: event}
+	if s.redis != nil {
+		config.Redis = s.redis
+	}
+	controller.Run(ctx, config)
 }

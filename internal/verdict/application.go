@@ -1,12 +1,12 @@
 package verdict
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 )
 
 // Write is a write of an Application that the caller owns, which asked for a refresh.
@@ -25,17 +25,10 @@ func (w *Watcher) AwaitApplication(ctx context.Context, goal Stage, write Write)
 	projects, _ := w.Scope.AppProjects(ctx, w.Client)
 	c := &consumerCase{Facts: Facts{Goal: goal, App: write.App, AwaitsManualSync: write.AwaitsManualSync, Projects: projects}}
 	j := &judging{Watcher: w, goal: goal, timeout: write.Timeout, cases: []*consumerCase{c}}
+	steps := &delivery.Write{Client: w.Client, Scope: w.Scope, Written: write.App, NewValues: write.NewValues}
 	j.wait(ctx, func() {
-		// Where a patch fails, the verdict says that no sync has begun, and the next reading tries again.
-		switch app := c.App; {
-		case write.NewValues && app.FoundInPlace() && app.Idle():
-			marked, err := app.Refresh(ctx, w.Client, argocd.RefreshNormal, true)
-			c.App = cmp.Or(marked, app)
-			c.readErr = err
-		case app.Retrying() && c.outdated():
-			_, _ = app.StopSync(ctx, w.Client)
-		case app.Automated() && app.OnlyHooksCanDiffer() && c.outdated() && projects.ClosedWindow(app, time.Now()) == nil:
-			_, _ = app.StartSync(ctx, w.Client)
+		if c.readErr == nil && ctx.Err() == nil {
+			c.Delivering, c.readErr = steps.Step(ctx, c.App)
 		}
 	})
 	report := j.results()

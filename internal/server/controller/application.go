@@ -10,80 +10,64 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
-// need is what an Application lacks. Each includes those before it.
-type need int
-
-const (
-	nothing need = iota
-	// newCommit is a normal refresh, which looks up the commits on the Git route.
-	newCommit
-	// newRender is a render that does not come from Argo CD's cache.
-	newRender
-	// newSync also marks the last sync as outdated.
-	newSync
-)
+// closeBehind is the time within which Argo CD can overlook a version of an Application that follows another.
+const closeBehind = 2 * time.Second
 
 // observed is one version of an Application.
 type observed struct {
 	*argocd.Application
-	// references are those that a change can reach.
+	// references are those through which a change can arrive.
 	references []argocd.Reference
-	// readOthers is set at the start, if its history shows that the sidecar has read other objects for it.
-	readOthers bool
-	// seenAt is when it came. touchAt is set if it is a patch of ours that Argo CD may have overlooked.
-	seenAt, touchAt time.Time
+	// historyReadsOthers is set at the start, if its history shows that the sidecar has read other objects for it.
+	historyReadsOthers bool
+	seenAt             time.Time
 }
 
-// application is an Application, and how far its delivery has got. None of that is stored but awaited and failure.
+// application is an Application, and how far its delivery has come.
 type application struct {
 	observed
+	delivery.State
 	// gone is set from its deletion until its renders are deleted too.
 	gone bool
-	// former is set while Argo CD may hold a render from an object that it no longer reads.
-	former bool
-
-	need need
-	// awaited is set if the need comes from a change, and not from an error that it shows.
-	awaited  bool
-	settling bool
-	// requested is the version from which the refresh under way was asked for, or nil.
-	requested *argocd.Application
-	// cleared holds the keys of the renders that were deleted since the change, and spared the revisions that were left.
-	cleared sets.Set[string]
-	spared  []string
-	// answered is set once Argo CD has answered a refresh since the change. No render from before it is under way then.
-	answered bool
-
+	// touchAt is set if Argo CD may have overlooked this version. syncSeenAt is when a sync was last seen to run.
+	touchAt, syncSeenAt time.Time
+	// readOthers is set if the sidecar once read an object for it that it no longer reads, and hasStaleRenders until those renders are deleted.
+	readOthers, hasStaleRenders bool
+	// clearedKeys are the renders that were deleted since the change, and keptRevisions those that were left.
+	clearedKeys   sets.Set[string]
+	keptRevisions []string
 	// failure is why the delivery fails. It goes into the record, so it quotes nothing of the status.
-	failure   string
-	attempts  int
-	notBefore time.Time
+	failure string
 }
 
-// want starts the delivery afresh, for what the Application needs so far and for n.
-func (a *application) want(n need) {
-	*a = application{observed: a.observed, gone: a.gone, former: a.former, need: max(a.need, n, newCommit), awaited: true}
-}
-
-func (a *application) needFor(r argocd.Reference) need {
-	if r.Route == argocd.RouteSidecar || a.ReusesRenders() || a.FoundInPlace() {
-		return newSync
+// see takes the next version.
+func (a *application) see(latest observed) {
+	switch {
+	case a.Application != nil && a.ResourceVersion == latest.ResourceVersion:
+		return
+	case a.Application == nil || latest.seenAt.Sub(a.seenAt) < closeBehind:
+		a.touchAt = latest.seenAt.Add(delivery.TouchPause)
+	default:
+		a.touchAt = time.Time{}
 	}
-	return newCommit
+	if latest.Operation != nil || a.Application != nil && a.Operation != nil {
+		a.syncSeenAt = latest.seenAt
+	}
+	a.observed = latest
 }
 
-func (a *application) usesSidecar() bool {
-	return slices.ContainsFunc(a.references, func(r argocd.Reference) bool { return r.Route == argocd.RouteSidecar })
+// forgetDelivery drops what only the delivery under way needs.
+func (a *application) forgetDelivery() {
+	a.clearedKeys = nil
+	a.keptRevisions = nil
+	a.failure = ""
 }
 
-// pause doubles with each attempt.
-func (a *application) pause(first, limit time.Duration) {
-	a.notBefore = time.Now().Add(min(first<<min(a.attempts, 16), limit))
-	a.attempts++
-}
+func (a *application) usesSidecar() bool { return delivery.UsesSidecar(a.references) }
 
 // readsLess reports whether the sidecar has read an object, or read it under a project, that is not among references.
 func readsLess(earlier, references []argocd.Reference) bool {
@@ -98,7 +82,7 @@ func includes(references []argocd.Reference, r argocd.Reference) bool {
 
 func (c *controller) references(app *argocd.Application) []argocd.Reference {
 	return slices.DeleteFunc(c.Scope.References(app), func(r argocd.Reference) bool {
-		return !c.Server.Watches(r.ID) || r.Pinned || r.Misspelt || app.Spec.SourceHydrator != nil
+		return !c.Server.Watches(r.ID) || !r.TakesChanges() || app.Spec.SourceHydrator != nil
 	})
 }
 
@@ -108,14 +92,10 @@ func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed 
 	_ = json.Unmarshal(raw, app)
 	summary := observed{Application: app, references: c.references(app), seenAt: time.Now()}
 	if !c.started.Load() {
-		var past struct {
-			Status struct{ History []argocd.Sources }
-		}
-		_ = json.Unmarshal(raw, &past)
-		summary.readOthers = slices.ContainsFunc(past.Status.History, func(sources argocd.Sources) bool {
+		summary.historyReadsOthers = slices.ContainsFunc(app.Status.History, func(past argocd.PastSync) bool {
 			earlier := *app
-			earlier.Spec.Source = sources.Source
-			earlier.Spec.Sources = sources.Sources
+			earlier.Spec.Source = past.Source
+			earlier.Spec.Sources = past.Sources.Sources
 			return readsLess(c.references(&earlier), summary.references)
 		})
 	}
@@ -152,41 +132,42 @@ func (c *controller) putApplication(latest observed) {
 	name := latest.InstanceName(c.Scope.Namespace)
 	app := c.apps[name]
 	switch {
-	case latest.DeletionTimestamp != nil:
+	case !latest.Consumes():
 		c.removeApplication(latest)
 		return
 	case app == nil:
-		app = &application{former: latest.readOthers}
+		app = &application{}
 		c.apps[name] = app
 	// The answer to a patch of ours can overtake the watch.
 	case kube.Newer(app.ResourceVersion, latest.ResourceVersion):
 		return
-	// A render that mended an error while our refresh still waited may have begun before the change.
-	case app.requested != nil && app.requested.RenderError() != nil && !latest.Idle() && latest.RenderError() == nil:
-		app.cleared = nil
-	}
-	if app.Application != nil && app.ResourceVersion == latest.ResourceVersion {
-		latest.touchAt = app.touchAt
+	// A render that cleared an error while our refresh still waited may have begun before the change.
+	case app.Phase == delivery.Refreshing && app.Before.RenderError() != nil && !latest.Idle() && latest.RenderError() == nil:
+		app.clearedKeys = nil
 	}
 	previous := app.references
-	c.index(app, latest)
+	c.index(app, latest.references)
+	app.see(latest)
 	app.gone = false
 	for _, r := range app.references {
 		// The two watches run apart, so the Application may have begun to read an object before a change that came here first.
 		o := c.objects[r.ID]
-		missed := app.former || o.version != "" && kube.Newer(o.changedAt, latest.ResourceVersion)
+		missed := app.hasStaleRenders || o.version != "" && kube.Newer(o.changedAt, latest.ResourceVersion)
 		if missed && !includes(previous, r) && c.started.Load() {
-			c.deliverSoon(app, app.needFor(r))
+			c.deliverSoon(app, delivery.NeedFor(app.Application, r), delivery.Change)
 		}
 	}
-	app.former = c.Redis != nil && (app.former || readsLess(previous, app.references))
+	if c.Redis != nil && (latest.historyReadsOthers || readsLess(previous, app.references)) {
+		app.readOthers = true
+		app.hasStaleRenders = true
+	}
 	c.active.Insert(app)
 }
 
-// index replaces the Application's version, and lists it under the objects that it now reads.
-func (c *controller) index(app *application, latest observed) {
+// index lists the Application under the objects that it now reads.
+func (c *controller) index(app *application, references []argocd.Reference) {
 	// The record says in which namespaces an object is read.
-	if len(c.Scope.ApplicationNamespaces) > 0 && !reflect.DeepEqual(app.references, latest.references) {
+	if len(c.Scope.ApplicationNamespaces) > 0 && !reflect.DeepEqual(app.references, references) {
 		c.saved = nil
 	}
 	for _, r := range app.references {
@@ -194,7 +175,7 @@ func (c *controller) index(app *application, latest observed) {
 			delete(c.readers, r.ID)
 		}
 	}
-	app.observed = latest
+	app.references = references
 	for _, r := range app.references {
 		if c.readers[r.ID] == nil {
 			c.readers[r.ID] = sets.New[*application]()
@@ -207,7 +188,9 @@ func (c *controller) index(app *application, latest observed) {
 func (c *controller) removeApplication(last observed) {
 	if app := c.apps[last.InstanceName(c.Scope.Namespace)]; app != nil {
 		app.gone = true
-		app.requested = nil
+		if app.Phase != delivery.AtRest {
+			app.State = app.Want(delivery.NewCommit, delivery.Retry)
+		}
 		c.active.Insert(app)
 	}
 	c.sweepAt = time.Now()

@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"maps"
 	"sync/atomic"
 	"time"
 
@@ -47,10 +46,11 @@ type Config struct {
 	Server  protocol.Server
 	Scope   argocd.Scope
 	// Redis is nil without --redis.
-	Redis   *redis.Client
-	Log     *slog.Logger
-	Monitor Monitor
-	Event   history.EventFunc
+	Redis          redis.UniversalClient
+	RedisKeyPrefix string
+	Log            *slog.Logger
+	Monitor        Monitor
+	Event          history.EventFunc
 }
 
 // controller belongs to the goroutine of Run. The informers reach it through events.
@@ -71,7 +71,12 @@ type controller struct {
 	// sweepAt is when the renders of Applications that do not exist are next deleted, or zero.
 	sweepAt time.Time
 
-	// saved is the record in the cluster, at savedVersion, or nil if that is not known.
+	cache *cache
+	// cacheSoundAt is when Redis was last seen not to have gone back in time. distrustsCache is set from such a fall until the next sweep.
+	cacheSoundAt   atomic.Pointer[time.Time]
+	distrustsCache bool
+
+	// saved is the small part of the record in the cluster, at savedVersion, or nil if the record must be written again.
 	saved        *protocol.Record
 	savedVersion string
 }
@@ -83,6 +88,8 @@ func Run(ctx context.Context, config Config) {
 		objects: map[kube.ID]object{}, apps: map[string]*application{},
 		readers: map[kube.ID]sets.Set[*application]{}, active: sets.New[*application](),
 	}
+	c.cache = &cache{client: config.Redis, prefix: config.RedisKeyPrefix}
+	c.cacheSoundAt.Store(new(time.Now()))
 	go c.watch(ctx)
 	next := time.Now().Add(idlePause)
 	for {
@@ -133,7 +140,11 @@ func (c *controller) watch(ctx context.Context) {
 	for _, target := range c.Scope.Targets() {
 		inform(ctx, c, target, c.summarizeApplication, c.putApplication, c.removeApplication)
 	}
+	c.cache.epoch.Store(record.RedisEpoch)
 	c.send(ctx, func() { c.start(record) })
+	if c.Redis != nil {
+		c.watchEpoch(ctx)
+	}
 }
 
 func inform[T any](ctx context.Context, c *controller, t kube.Target, summarize func(json.RawMessage, bool) T, put, remove func(T)) {
@@ -152,63 +163,5 @@ func (c *controller) send(ctx context.Context, event func()) {
 	select {
 	case <-ctx.Done():
 	case c.events <- event:
-	}
-}
-
-// start counts as changed each object that is not at its recorded version. Its content says
-// nothing, since Argo CD may have rendered between a change and its revert.
-func (c *controller) start(record *protocol.Record) {
-	missed := func(id kube.ID) bool {
-		return record.Objects[protocol.RecordKey(id)] != c.objects[id].version || record.Held[protocol.RecordKey(id)]
-	}
-	for id, o := range c.objects {
-		o.held = protocol.ParseRequest(o.request) == protocol.Hold && missed(id)
-		c.objects[id] = o
-	}
-	for _, app := range c.apps {
-		_, waiting := record.Waiting[app.Key()]
-		for _, r := range app.references {
-			switch o := c.objects[r.ID]; {
-			case waiting || !record.Covers(app.Namespace) || missed(r.ID) && (!o.held || r.Route == argocd.RouteGit):
-				app.want(app.needFor(r))
-			// An object that does not exist may have come and gone.
-			case o.version == "" && r.Route == argocd.RouteSidecar && c.Redis != nil:
-				app.want(newRender)
-			}
-		}
-	}
-	c.sweepAt = time.Now()
-	c.started.Store(true)
-	c.Log.Info("watching Applications")
-}
-
-// saveRecord writes the record if it has changed. If the server dies before that, the next one delivers once more.
-func (c *controller) saveRecord(ctx context.Context) {
-	record := &protocol.Record{Objects: map[string]string{}, Held: map[string]bool{}, Waiting: map[string]string{}, Namespaces: c.Server.ApplicationNamespaces}
-	for app := range c.active {
-		if app.awaited || app.failure != "" {
-			record.Waiting[app.Key()] = app.failure
-		}
-	}
-	if c.saved != nil && maps.Equal(record.Waiting, c.saved.Waiting) {
-		return
-	}
-	record.Elsewhere = map[string][]string{}
-	for id, o := range c.objects {
-		record.Objects[protocol.RecordKey(id)] = o.version
-		if namespaces := c.consumersElsewhere(o); len(namespaces) > 0 {
-			record.Elsewhere[protocol.RecordKey(id)] = namespaces
-		}
-		if o.held {
-			record.Held[protocol.RecordKey(id)] = true
-		}
-	}
-	written, err := record.Write(ctx, c.Cluster, c.Scope.ValuesNamespace)
-	if ctx.Err() == nil {
-		c.Monitor.Recording(len(record.Waiting), err)
-	}
-	if err == nil {
-		c.saved = record
-		c.savedVersion = protocol.RecordVersion(written)
 	}
 }

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
@@ -21,8 +20,9 @@ type object struct {
 	version, changedAt string
 	// listed is set if versions before this one may have gone unseen.
 	listed bool
-	// digest tells a change of content from one of a label. It never leaves this process.
-	digest [sha256.Size]byte
+	// digests tell which keys a write has changed. They never leave this process.
+	digests map[string][sha256.Size]byte
+	log     keyLog
 	// commit is empty if the object is not offered on the Git route.
 	commit   string
 	projects []string
@@ -40,8 +40,10 @@ func summarizeObject(kind kube.Kind, raw json.RawMessage, listed bool) object {
 		id: o.ID, version: protocol.RecordVersion(o), changedAt: o.ResourceVersion, listed: listed,
 		projects: argocd.Projects(o), request: o.Annotations[protocol.RequestAnnotation],
 	}
-	content, _ := json.Marshal(o.Data)
-	summary.digest = sha256.Sum256(content)
+	summary.digests = make(map[string][sha256.Size]byte, len(o.Data))
+	for key, content := range o.Data {
+		summary.digests[key] = sha256.Sum256(content)
+	}
 	if kind == kube.ConfigMap && !o.Terminating {
 		summary.commit = gitcommit.New(o.Data).ID
 	}
@@ -65,7 +67,11 @@ func (c *controller) putObject(next object) {
 	if next.request != previous.request {
 		request = protocol.ParseRequest(next.request)
 	}
-	rewritten := next.digest != previous.digest || next.commit != previous.commit || next.listed || request == protocol.Repeat
+	next.log = previous.log
+	changedKeys := next.log.add(previous, next)
+	// All keys count as changed where the versions in between are not known, or where the object itself comes or goes.
+	replaced := next.listed || request == protocol.Repeat || next.version == "" || previous.version == "" || (next.commit == "") != (previous.commit == "")
+	rewritten := replaced || len(changedKeys) > 0
 	if rewritten || !slices.Equal(next.projects, previous.projects) {
 		next.held = request == protocol.Hold
 	} else {
@@ -84,55 +90,61 @@ func (c *controller) putObject(next object) {
 	if rewritten {
 		c.sweepAt = time.Now()
 	}
-	for app := range c.readers[next.id] {
-		for _, r := range app.references {
-			granted := argocd.Grants(next.projects, r.Project)
-			changed := granted && rewritten || granted != argocd.Grants(previous.projects, r.Project)
+	c.tellReaders(write{previous, next, request, changedKeys, replaced})
+}
+
+// write is the step from one version of an object to the next.
+type write struct {
+	previous, next object
+	// request is empty unless it is new.
+	request     protocol.Request
+	changedKeys []string
+	replaced    bool
+}
+
+// changes reports whether the write changes what a reference reads.
+func (w write) changes(r argocd.Reference) bool {
+	regranted := argocd.Grants(w.previous.projects, r.Project) != argocd.Grants(w.next.projects, r.Project)
+	return regranted || w.replaced || slices.ContainsFunc(w.changedKeys, r.Reads)
+}
+
+func (c *controller) tellReaders(w write) {
+	granted := argocd.Granted{w.next.id: slices.Concat(w.previous.projects, w.next.projects)}
+	for app := range c.readers[w.next.id] {
+		failing := !app.FailingSince.IsZero()
+		for _, r := range granted.Consumed(app.Application, app.references) {
+			need := delivery.NeedFor(app.Application, r)
 			switch sidecar := r.Route == argocd.RouteSidecar; {
-			case r.ID != next.id, sidecar && next.held:
+			case sidecar && w.next.held:
 			// A retry of its error would deploy the change under the spec that Terraform is about to replace.
-			case r.UpdatedByTerraform && request == protocol.Deliver:
-				if app.attempts > 0 && !app.awaited {
-					app.notBefore = time.Now().Add(MaxSettle)
+			case r.UpdatedByTerraform && w.request == protocol.Deliver:
+				if failing && !app.Awaited() {
+					app.NotBefore = time.Now().Add(MaxSettle)
 				}
-			case changed || sidecar && previous.held:
-				c.deliverSoon(app, app.needFor(r))
+			case w.changes(r), sidecar && w.previous.held:
+				c.deliverSoon(app, need, delivery.Change)
+			// The new commit differs in other keys alone, so the last sync stands for it too.
+			case !sidecar && len(w.changedKeys) > 0:
+				c.deliverSoon(app, delivery.NewCommit, delivery.Recheck)
 			// An apply that waits again should not have to sit out the pause after a failure.
-			case request == protocol.Deliver && app.attempts > 0:
-				c.deliverSoon(app, min(app.needFor(r), newRender))
+			case w.request == protocol.Deliver && failing:
+				c.deliverSoon(app, min(need, delivery.NewRender), delivery.Recheck)
 			}
 		}
 	}
 }
 
-// deliverSoon waits for the writes to settle. All Applications share that wait, since the objects of one apply come seconds apart.
-func (c *controller) deliverSoon(app *application, n need) {
-	app.want(n)
-	app.settling = true
+func (c *controller) deliverSoon(app *application, need delivery.Need, cause delivery.Cause) {
+	app.State = app.Want(need, cause)
+	app.forgetDelivery()
 	c.active.Insert(app)
+	c.settle()
+}
+
+// settle waits for further writes. All deliveries share that wait, since the objects of one apply come seconds apart.
+func (c *controller) settle() {
 	if c.settleLimit.IsZero() {
 		c.settleLimit = time.Now().Add(MaxSettle)
 	}
 	c.quietAt = earlier(time.Now().Add(c.Server.Settle), c.settleLimit)
-}
-
-// lacksCommit reports whether the Application has rendered another commit than the server offers it.
-func (c *controller) lacksCommit(app *application) bool {
-	return slices.ContainsFunc(app.references, func(r argocd.Reference) bool {
-		o := c.objects[r.ID]
-		offered := r.Route == argocd.RouteGit && o.commit != "" && argocd.Grants(o.projects, r.Project)
-		return offered && app.Commit(r) != "" && app.Commit(r) != o.commit
-	})
-}
-
-// consumersElsewhere lists the namespaces beside Argo CD's own in which an Application may read the object.
-func (c *controller) consumersElsewhere(o object) []string {
-	namespaces := sets.New[string]()
-	for app := range c.readers[o.id] {
-		granted := func(r argocd.Reference) bool { return r.ID == o.id && argocd.Grants(o.projects, r.Project) }
-		if app.Namespace != c.Scope.Namespace && !app.gone && !app.Rejected() && slices.ContainsFunc(app.references, granted) {
-			namespaces.Insert(app.Namespace)
-		}
-	}
-	return sets.List(namespaces)
 }

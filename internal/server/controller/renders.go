@@ -3,72 +3,87 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 )
 
-// Argo CD keeps each render, and each error of one, under mfst|TRACKING|APPLICATION|REVISION|…
-// (manifestCacheKey in reposerver/cache/cache.go, 3.0 to 3.5). That is no public interface, so checkAnswer tests it.
 const (
-	renderKeys       = "mfst|*|*|*|*"
-	applicationField = 2
-	revisionField    = 3
+	// sweepPause is the time until a sweep that failed is tried again.
+	sweepPause = 2 * time.Second
+	epochPause = 250 * time.Millisecond
 )
 
-// sweepPause is the time until a sweep that failed is tried again.
-const sweepPause = 5 * time.Second
-
-var errNoRedis = errors.New("the server runs without --redis, which the sidecar's Applications need. Set sidecar.enabled in its chart")
-
-func redisError(err error) error {
-	return fmt.Errorf("the server cannot use Argo CD's Redis: %w. Check its --redis settings, its password and the NetworkPolicy of Redis", err)
+func revisionsInUse(app *application) []string {
+	revisions := append([]string{""}, app.Status.Sync.All()...)
+	if running := app.Status.OperationState; app.Operation != nil && running != nil && running.SyncResult != nil {
+		revisions = append(revisions, running.SyncResult.All()...)
+	}
+	return revisions
 }
 
-// listRenders returns the keys of the cached renders, by the instance name of their Application.
-func listRenders(ctx context.Context, client *redis.Client) (map[string][]string, error) {
-	if client == nil {
-		return nil, errNoRedis
-	}
-	renders := map[string][]string{}
-	keys := client.Scan(ctx, 0, renderKeys, 5000).Iterator()
-	for key := range keys.Vals(ctx) {
-		name := strings.Split(key, "|")[applicationField]
-		renders[name] = append(renders[name], key)
-	}
-	if err := keys.Err(); err != nil {
-		return nil, redisError(err)
-	}
-	return renders, nil
-}
-
-// clearRenders deletes an Application's cached renders, but for those of the spared revisions.
-func (p pass) clearRenders(ctx context.Context, app *application, spared []string) error {
+// clearRenders deletes an Application's cached renders, but for those of some revisions.
+func (p pass) clearRenders(ctx context.Context, app *application, keptRevisions []string) error {
 	renders, err := p.renders()
 	if err != nil {
 		return err
 	}
-	if app.cleared == nil {
-		app.cleared = sets.New[string]()
+	kept := func(key string) bool { return slices.Contains(keptRevisions, p.cache.field(key, revisionField)) }
+	deleted, err := p.cache.delete(ctx, slices.DeleteFunc(slices.Clone(renders[app.InstanceName(p.Scope.Namespace)]), kept))
+	app.clearedKeys = app.clearedKeys.Union(sets.New(deleted...))
+	if err == nil {
+		app.keptRevisions = keptRevisions
 	}
-	for _, key := range renders[app.InstanceName(p.Scope.Namespace)] {
-		if slices.Contains(spared, strings.Split(key, "|")[revisionField]) {
-			continue
-		}
-		deleted, err := p.Redis.Del(ctx, key).Result()
-		if err != nil {
-			return redisError(err)
-		}
-		if deleted > 0 {
-			app.cleared.Insert(key)
-		}
+	return err
+}
+
+// proveRenders relies on Argo CD rendering only what its cache lacks. So an entry that replaces a deleted one began after the deletion.
+func (p pass) proveRenders(app *application) (delivery.Renders, error) {
+	renders, err := p.renders()
+	switch keys := renders[app.InstanceName(p.Scope.Namespace)]; {
+	case len(keys) == 0:
+		return delivery.RendersMissing, err
+	case app.clearedKeys.HasAll(keys...):
+		return delivery.RendersFresh, err
+	default:
+		return delivery.RendersUnproven, err
 	}
-	app.spared = spared
-	return nil
+}
+
+// watchEpoch has a goroutine of its own, so that a Redis which does not answer holds up no delivery on the Git route.
+func (c *controller) watchEpoch(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		began := time.Now()
+		if err := c.cache.checkEpoch(ctx); err == nil && !c.cache.wentBack.Swap(false) {
+			c.cacheSoundAt.Store(&began)
+		} else if err == nil {
+			soundAt := *c.cacheSoundAt.Load()
+			c.send(ctx, func() { c.distrustCache(soundAt) })
+		}
+	}, epochPause)
+}
+
+// distrustCache has each of the sidecar's Applications render again, after Redis has gone back in time or been emptied.
+// Only one that has synced since soundAt can have deployed an old render, and so may need another sync.
+func (c *controller) distrustCache(soundAt time.Time) {
+	c.Log.Warn("Argo CD's Redis was emptied or has gone back in time, so its renders are deleted again")
+	for _, app := range c.apps {
+		app.hasStaleRenders = app.readOthers
+		switch {
+		case app.usesSidecar() && app.syncSeenAt.After(soundAt):
+			c.deliverSoon(app, delivery.NewRender, delivery.Change)
+		case app.usesSidecar():
+			c.deliverSoon(app, delivery.NewRender, delivery.Recheck)
+		}
+		c.active.Insert(app)
+	}
+	c.sweepAt = time.Now()
+	c.distrustsCache = true
 }
 
 // sweep deletes the renders of Applications that do not exist, since one that is made again under that name would deploy them.
@@ -82,10 +97,11 @@ func (p pass) sweep(ctx context.Context) {
 		return
 	}
 	p.sweepAt = time.Time{}
+	p.distrustsCache = false
 	for app := range p.active {
 		if app.gone {
 			delete(p.apps, app.InstanceName(p.Scope.Namespace))
-			p.index(app, observed{})
+			p.index(app, nil)
 			p.active.Delete(app)
 		}
 	}
@@ -93,17 +109,21 @@ func (p pass) sweep(ctx context.Context) {
 
 func (p pass) clearOrphans(ctx context.Context) error {
 	renders, err := p.renders()
+	var orphans []string
+	// A Redis that went back may also name an earlier commit as the head of one of our repositories.
+	if err == nil && p.distrustsCache && p.Server.URL != "" {
+		orphans, err = p.cache.scan(ctx, "git-refs|"+globSyntax.ReplaceAllString(p.Server.URL, `\$0`)+"/*")
+	}
 	if err != nil {
 		return err
 	}
 	for name, keys := range renders {
 		namespace, _, elsewhere := strings.Cut(name, "_")
-		if app := p.apps[name]; app != nil && !app.gone || elsewhere && !p.Scope.Covers(namespace) {
-			continue
-		}
-		if err := p.Redis.Del(ctx, keys...).Err(); err != nil {
-			return redisError(err)
+		exists := p.apps[name] != nil && !p.apps[name].gone
+		if !exists && (!elsewhere || p.Scope.Covers(namespace)) {
+			orphans = append(orphans, keys...)
 		}
 	}
-	return nil
+	_, err = p.cache.delete(ctx, orphans)
+	return err
 }

@@ -5,28 +5,23 @@ import (
 	"fmt"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
-// turn is what an ApplicationSet's RollingSync means for the delivery to one of its Applications. Zero means nothing.
-type turn int
+// rolloutPlace is where an Application stands in its ApplicationSet's RollingSync.
+type rolloutPlace struct {
+	turn delivery.Turn
+	// canSync is set if all earlier steps have finished.
+	canSync bool
+}
 
-const (
-	// afterEarlierSteps is for one whose earlier steps have not all rendered. The rollout would take those for finished.
-	afterEarlierSteps turn = iota + 1
-	// afterItsSync is for one that is about to sync an earlier change. Only its cached render keeps the new one from it.
-	afterItsSync
-	// inRollout is for one that has rendered, and that the rollout has yet to sync.
-	inRollout
-	// hooksDue is for one whose turn has come, and that the rollout would pass over because only its hooks can differ.
-	hooksDue
-)
-
-// reconcileRollouts restarts the rollouts that have a change to deploy, and returns the turn of each of their Applications.
-func (p pass) reconcileRollouts(ctx context.Context) map[*application]turn {
+// reconcileRollouts restarts the rollouts that have a change to deploy, and replaces the turn of each of their Applications.
+func (p pass) reconcileRollouts(ctx context.Context) map[*application]rolloutPlace {
 	members := map[kube.Target][]*application{}
 	for app := range p.active {
-		if target, ok := app.RolloutTarget(); ok && (app.need > nothing || lacksSync(app)) && !p.now.Before(app.notBefore) {
+		concerned := app.Phase != delivery.AtRest || lacksSync(app) || app.WaitsForHealth()
+		if target, ok := app.RolloutTarget(); ok && concerned && !p.now.Before(app.NotBefore) {
 			members[target] = nil
 		}
 	}
@@ -39,11 +34,11 @@ func (p pass) reconcileRollouts(ctx context.Context) map[*application]turn {
 			members[target] = append(members[target], app)
 		}
 	}
-	turns := map[*application]turn{}
+	places := map[*application]rolloutPlace{}
 	for target, apps := range members {
 		rollout, err := argocd.ReadRollout(ctx, p.Cluster, target)
 		if err == nil {
-			err = p.reconcileRollout(ctx, rollout, apps, turns)
+			err = p.reconcileRollout(ctx, rollout, apps, places)
 		}
 		for _, app := range apps {
 			if p.active.Has(app) {
@@ -51,7 +46,7 @@ func (p pass) reconcileRollouts(ctx context.Context) map[*application]turn {
 			}
 		}
 	}
-	return turns
+	return places
 }
 
 // lacksSync reports whether the Application has rendered a change that only a sync can deploy.
@@ -72,18 +67,18 @@ type earlierSteps struct {
 }
 
 func (e *earlierSteps) add(rollout *argocd.Rollout, app *application) {
-	if !app.awaited && app.RenderError() != nil {
-		e.broken = fmt.Sprintf("an earlier step of its RollingSync, %s, does not render. Mend that first", app.Key())
+	if !app.Awaited() && app.RenderError() != nil {
+		e.broken = fmt.Sprintf("an earlier step of its RollingSync, %s, does not render. Fix that first", app.Key())
 	}
 	busy := lacksSync(app) || app.Operation != nil || app.SyncError() != nil
-	e.unrendered = e.unrendered || app.awaited || !rollout.HasSeen(app.Application)
+	e.unrendered = e.unrendered || app.Awaited() || !rollout.HasSeen(app.Application)
 	e.unsynced = e.unsynced || lacksSync(app)
 	e.unfinished = e.unfinished || busy || app.Status.Health.Status != argocd.StatusHealthy
 	e.runsHooks = e.runsHooks || busy && app.Status.Sync.Status == argocd.StatusSynced
 }
 
 // reconcileRollout lets the steps render in their order, and restarts the rollout once all have.
-func (c *controller) reconcileRollout(ctx context.Context, rollout *argocd.Rollout, apps []*application, turns map[*application]turn) error {
+func (c *controller) reconcileRollout(ctx context.Context, rollout *argocd.Rollout, apps []*application, places map[*application]rolloutPlace) error {
 	steps := map[int][]*application{}
 	for _, app := range apps {
 		step := rollout.Step(app.Application)
@@ -93,21 +88,23 @@ func (c *controller) reconcileRollout(ctx context.Context, rollout *argocd.Rollo
 	var restarted []*argocd.Application
 	for step := range len(rollout.Spec.Strategy.RollingSync.Steps) {
 		for _, app := range steps[step+1] {
+			place := rolloutPlace{canSync: rollout.Syncs(app.Application) && !earlier.unrendered && !earlier.unfinished}
 			switch {
-			case app.awaited && (earlier.unrendered || earlier.broken != ""):
-				turns[app] = afterEarlierSteps
+			case app.Awaited() && (earlier.unrendered || earlier.broken != ""):
+				place.turn = delivery.AfterEarlierSteps
 				app.failure = earlier.broken
-			case app.awaited && earlier.unsynced && rollout.AboutToSync(app.Application):
-				turns[app] = afterItsSync
+			case app.Awaited() && earlier.unsynced && rollout.AboutToSync(app.Application):
+				place.turn = delivery.AfterItsSync
 			case !lacksSync(app) || !rollout.Syncs(app.Application):
-			case app.OnlyHooksCanDiffer() && !earlier.unrendered && !earlier.unfinished:
-				turns[app] = hooksDue
+			case app.OnlyHooksCanDiffer() && place.canSync:
+				place.turn = delivery.HooksDue
 			default:
-				turns[app] = inRollout
+				place.turn = delivery.InRollout
 				if !app.OnlyHooksCanDiffer() && !earlier.runsHooks {
 					restarted = append(restarted, app.Application)
 				}
 			}
+			places[app] = place
 		}
 		for _, app := range steps[step+1] {
 			earlier.add(rollout, app)

@@ -1,0 +1,105 @@
+package controller
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
+)
+
+// start counts as changed each object that is not at its recorded version. Its content says
+// nothing, since Argo CD may have rendered between a change and its revert.
+func (c *controller) start(record *protocol.Record) {
+	missed := func(id kube.ID) bool {
+		return record.Objects[protocol.RecordKey(id)] != c.objects[id].version || record.Held[protocol.RecordKey(id)]
+	}
+	for id, o := range c.objects {
+		o.held = protocol.ParseRequest(o.request) == protocol.Hold && missed(id)
+		c.objects[id] = o
+	}
+	for _, app := range c.apps {
+		_, waiting := record.Waiting[app.Key()]
+		unfinished := waiting && !record.Unchanged[app.Key()]
+		for _, r := range app.references {
+			o := c.objects[r.ID]
+			released := !o.held || r.Route == argocd.RouteGit
+			// An object that does not exist may have come and gone.
+			unknown := o.version == "" && r.Route == argocd.RouteSidecar && c.Redis != nil
+			switch need := delivery.NeedFor(app.Application, r); {
+			case unfinished || !record.Covers(app.Namespace) || missed(r.ID) && released:
+				app.State = app.Want(need, delivery.Change)
+			case waiting || unknown:
+				app.State = app.Want(min(need, delivery.NewRender), delivery.Recheck)
+			}
+		}
+	}
+	c.sweepAt = time.Now()
+	c.started.Store(true)
+	c.Log.Info("watching Applications")
+}
+
+// saveRecord writes the record if it has changed. If the server dies before that, the next one delivers once more.
+func (c *controller) saveRecord(ctx context.Context) {
+	// No delivery counts as done before a Redis that goes back behind its deletions would be noticed. After a failure, watchEpoch tries again.
+	if c.cache.deleted.Load() && time.Since(*c.cacheSoundAt.Load()) < time.Second {
+		_ = c.cache.checkEpoch(ctx)
+	}
+	record := &protocol.Record{Waiting: map[string]string{}, Unchanged: map[string]bool{}, RedisEpoch: c.cache.epoch.Load()}
+	for app := range c.active {
+		if app.Awaited() || app.failure != "" {
+			record.Waiting[app.Key()] = app.failure
+			record.Unchanged[app.Key()] = app.Cause != delivery.Change
+		}
+	}
+	maps.DeleteFunc(record.Unchanged, func(_ string, unchanged bool) bool { return !unchanged })
+	if reflect.DeepEqual(record, c.saved) {
+		return
+	}
+	whole := *record
+	c.describeObjects(&whole)
+	written, err := whole.Write(ctx, c.Cluster, c.Scope.ValuesNamespace)
+	if ctx.Err() == nil {
+		c.Monitor.Recording(len(record.Waiting), err)
+	}
+	if err == nil {
+		c.saved = record
+		c.savedVersion = protocol.RecordVersion(written)
+	}
+}
+
+// describeObjects fills in the large part of the record, which changes only with an object or with who reads it.
+func (c *controller) describeObjects(record *protocol.Record) {
+	record.Namespaces = c.Server.ApplicationNamespaces
+	record.Objects = map[string]string{}
+	record.Held = map[string]bool{}
+	record.Elsewhere = map[string][]string{}
+	for id, o := range c.objects {
+		key := protocol.RecordKey(id)
+		record.Objects[key] = o.version
+		if namespaces := c.consumersElsewhere(o); len(namespaces) > 0 {
+			record.Elsewhere[key] = namespaces
+		}
+		if o.held {
+			record.Held[key] = true
+		}
+	}
+}
+
+// consumersElsewhere lists the namespaces beside Argo CD's own in which an Application consumes the object.
+func (c *controller) consumersElsewhere(o object) []string {
+	namespaces := sets.New[string]()
+	for app := range c.readers[o.id] {
+		elsewhere := app.Namespace != c.Scope.Namespace && !app.gone && !app.Rejected()
+		if elsewhere && len(argocd.Granted{o.id: o.projects}.Consumed(app.Application, app.references)) > 0 {
+			namespaces.Insert(app.Namespace)
+		}
+	}
+	return sets.List(namespaces)
+}
