@@ -118,7 +118,7 @@ func (r *Rollout) Restart(ctx context.Context, client *kube.Client, apps []*Appl
 	err := client.PatchVersion(ctx, target, r.ResourceVersion, patch, &Rollout{})
 	if err == nil {
 		target.Subresource = ""
-		wake := map[string]kube.Metadata{"metadata": {Annotations: map[string]string{"argocd.argoproj.io/application-set-refresh": "true"}}}
+		wake := map[string]kube.Metadata{"metadata": {Annotations: map[string]string{SetRefreshAnnotation: "true"}}}
 		err = client.Patch(ctx, target, types.MergePatchType, wake, nil)
 	}
 	return withRule(err, r.Namespace, "applicationsets, applicationsets/status", "get, patch")

@@ -8,6 +8,7 @@ package controller
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -65,6 +66,8 @@ type controller struct {
 	apps    map[string]*application
 	readers map[kube.ID]sets.Set[*application]
 	active  sets.Set[*application]
+	// sets holds the ApplicationSets that read an object, by key.
+	sets map[string]*applicationSet
 
 	// Changes are delivered from quietAt on, and at the latest from settleLimit. Both are zero while none waits.
 	quietAt, settleLimit time.Time
@@ -85,7 +88,7 @@ type controller struct {
 func Run(ctx context.Context, config Config) {
 	c := &controller{
 		Config: config, events: make(chan func(), 1024),
-		objects: map[kube.ID]object{}, apps: map[string]*application{},
+		objects: map[kube.ID]object{}, apps: map[string]*application{}, sets: map[string]*applicationSet{},
 		readers: map[kube.ID]sets.Set[*application]{}, active: sets.New[*application](),
 	}
 	c.cache = &cache{client: config.Redis, prefix: config.RedisKeyPrefix}
@@ -139,6 +142,10 @@ func (c *controller) watch(ctx context.Context) {
 	}
 	for _, target := range c.Scope.Targets() {
 		inform(ctx, c, target, c.summarizeApplication, c.putApplication, c.removeApplication)
+		if c.Server.URL != "" {
+			target.Resource = argocd.ApplicationSets
+			inform(ctx, c, target, c.summarizeSet, c.putSet, c.removeSet)
+		}
 	}
 	c.cache.epoch.Store(record.RedisEpoch)
 	c.send(ctx, func() { c.start(record) })
@@ -147,13 +154,26 @@ func (c *controller) watch(ctx context.Context) {
 	}
 }
 
+// inform returns once the collection has been listed. ApplicationSets are optional, so a cluster may also lack their kind.
 func inform[T any](ctx context.Context, c *controller, t kube.Target, summarize func(json.RawMessage, bool) T, put, remove func(T)) {
-	kube.Informer[T]{
+	listing, listed := context.WithCancel(ctx)
+	informer := kube.Informer[T]{
 		Target: t, Summarize: summarize,
 		Put:    func(item T) { c.send(ctx, func() { put(item) }) },
 		Remove: func(item T) { c.send(ctx, func() { remove(item) }) },
-		Report: func(err error) { c.Monitor.Watching(t, err) },
-	}.Start(ctx, c.Cluster)
+	}
+	informer.Report = func(err error) {
+		if t.Resource == argocd.ApplicationSets && errors.Is(err, kube.ErrNoResource) {
+			listed()
+			err = nil
+		}
+		c.Monitor.Watching(t, err)
+	}
+	go func() {
+		defer listed()
+		informer.Start(ctx, c.Cluster)
+	}()
+	<-listing.Done()
 }
 
 func (c *controller) send(ctx context.Context, event func()) {

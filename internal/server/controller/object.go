@@ -90,7 +90,9 @@ func (c *controller) putObject(next object) {
 	if rewritten {
 		c.sweepAt = time.Now()
 	}
-	c.tellReaders(write{previous, next, request, changedKeys, replaced})
+	w := write{previous, next, request, changedKeys, replaced}
+	c.tellReaders(w)
+	c.tellSets(w)
 }
 
 // write is the step from one version of an object to the next.

@@ -79,6 +79,14 @@ func (c *controller) reconcileAll(ctx context.Context) {
 			})
 		}
 	}
+	for _, set := range c.sets {
+		if set.Phase != delivery.AtRest {
+			group.Go(func() error {
+				p.reconcileSet(ctx, set)
+				return nil
+			})
+		}
+	}
 	_ = group.Wait()
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -40,6 +41,12 @@ func (c *controller) start(record *protocol.Record) {
 			}
 		}
 	}
+	for key, set := range c.sets {
+		_, waiting := record.WaitingSets[key]
+		if waiting || slices.ContainsFunc(set.references, func(r argocd.Reference) bool { return missed(r.ID) }) {
+			set.Phase = delivery.Due
+		}
+	}
 	c.sweepAt = time.Now()
 	c.started.Store(true)
 	c.Log.Info("watching Applications")
@@ -51,7 +58,7 @@ func (c *controller) saveRecord(ctx context.Context) {
 	if c.cache.deleted.Load() && time.Since(*c.cacheSoundAt.Load()) < time.Second {
 		_ = c.cache.checkEpoch(ctx)
 	}
-	record := &protocol.Record{Waiting: map[string]string{}, Unchanged: map[string]bool{}, RedisEpoch: c.cache.epoch.Load()}
+	record := &protocol.Record{Waiting: map[string]string{}, Unchanged: map[string]bool{}, WaitingSets: map[string]string{}, RedisEpoch: c.cache.epoch.Load()}
 	for app := range c.active {
 		if app.Awaited() || app.failure != "" {
 			record.Waiting[app.Key()] = app.failure
@@ -59,6 +66,11 @@ func (c *controller) saveRecord(ctx context.Context) {
 		}
 	}
 	maps.DeleteFunc(record.Unchanged, func(_ string, unchanged bool) bool { return !unchanged })
+	for key, set := range c.sets {
+		if set.Awaited() {
+			record.WaitingSets[key] = set.failure
+		}
+	}
 	if reflect.DeepEqual(record, c.saved) {
 		return
 	}
@@ -80,6 +92,12 @@ func (c *controller) describeObjects(record *protocol.Record) {
 	record.Objects = map[string]string{}
 	record.Held = map[string]bool{}
 	record.Elsewhere = map[string][]string{}
+	record.Sets = map[string][]string{}
+	for key, set := range c.sets {
+		for _, r := range set.references {
+			record.Sets[protocol.RecordKey(r.ID)] = append(record.Sets[protocol.RecordKey(r.ID)], key)
+		}
+	}
 	for id, o := range c.objects {
 		key := protocol.RecordKey(id)
 		record.Objects[key] = o.version
