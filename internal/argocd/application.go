@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
@@ -74,13 +76,23 @@ type Source struct {
 	Directory                 *Directory
 }
 
-// Kustomize holds the settings by which Argo CD tells whether a source asks for kustomize.
+// Kustomize holds the settings of a source that kustomize renders.
 type Kustomize struct {
 	NamePrefix, NameSuffix, Namespace, Version, KubeVersion string
 	Images, Components, APIVersions                         []string
-	Replicas, Patches                                       []struct{}
 	CommonLabels, CommonAnnotations                         map[string]string
-	IgnoreMissingComponents                                 bool
+	IgnoreMissingComponents, CommonAnnotationsEnvsubst      bool
+	ForceCommonLabels, ForceCommonAnnotations               bool
+	LabelWithoutSelector, LabelIncludeTemplates             bool
+	Replicas                                                []struct {
+		Name  string
+		Count intstr.IntOrString
+	}
+	Patches []struct {
+		Path, Patch string
+		Target      *struct{ Group, Version, Kind, Name, Namespace, LabelSelector, AnnotationSelector string }
+		Options     map[string]bool
+	}
 }
 
 // Directory holds the settings of a folder of manifests.
@@ -163,6 +175,21 @@ func (s Spec) SourcePath(index int) values.Path {
 	default:
 		return values.Path{values.Key("source")}
 	}
+}
+
+// Normalized drops the settings that say nothing, such as directory: {recurse: false}, as Argo CD's controller does.
+func (s Source) Normalized() Source {
+	s.Helm = unlessEmpty(s.Helm)
+	s.Kustomize = unlessEmpty(s.Kustomize)
+	s.Directory = unlessEmpty(s.Directory)
+	return s
+}
+
+func unlessEmpty[T any](settings *T) *T {
+	if equality.Semantic.DeepEqual(settings, new(T)) {
+		return nil
+	}
+	return settings
 }
 
 // UsesPlugin reports whether helmbridge renders the source. A plugin.yaml with a version gives the name a suffix.

@@ -3,7 +3,7 @@ package argocd
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )

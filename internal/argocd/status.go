@@ -139,7 +139,7 @@ func (a *Application) LastSyncedSpec() bool {
 
 func (a *Application) hasSources(recorded Sources) bool {
 	return slices.EqualFunc(a.Sources(), recorded.List(), func(declared, recorded Source) bool {
-		return equality.Semantic.DeepEqual(withoutNulls(declared), withoutNulls(recorded))
+		return equality.Semantic.DeepEqual(withoutNulls(declared).Normalized(), withoutNulls(recorded).Normalized())
 	})
 }
 
@@ -197,4 +197,16 @@ func (a *Application) ExcludedResources() (names []string) {
 		}
 	}
 	return names
+}
+
+// DeploysApplications reports whether any of its resources is an Application or an ApplicationSet.
+func (a *Application) DeploysApplications() bool {
+	return slices.ContainsFunc(a.Status.Resources, func(r Resource) bool {
+		return r.Group == Applications.Group && strings.HasPrefix(r.Kind, "Application")
+	})
+}
+
+// RendersAs reports whether two Applications have the same sources and destination.
+func (a *Application) RendersAs(other *Application) bool {
+	return a.Spec.Destination == other.Spec.Destination && a.hasSources(Sources{Sources: other.Sources()})
 }

@@ -154,7 +154,7 @@ func (c *controller) watch(ctx context.Context) {
 	}
 }
 
-// inform returns once the collection has been listed. ApplicationSets are optional, so a cluster may also lack their kind.
+// inform returns once the collection has been listed. Without the ApplicationSets the rest still goes on, and a verdict on one of them says so.
 func inform[T any](ctx context.Context, c *controller, t kube.Target, summarize func(json.RawMessage, bool) T, put, remove func(T)) {
 	listing, listed := context.WithCancel(ctx)
 	informer := kube.Informer[T]{
@@ -163,7 +163,8 @@ func inform[T any](ctx context.Context, c *controller, t kube.Target, summarize 
 		Remove: func(item T) { c.send(ctx, func() { remove(item) }) },
 	}
 	informer.Report = func(err error) {
-		if t.Resource == argocd.ApplicationSets && errors.Is(err, kube.ErrNoResource) {
+		if t.Resource == argocd.ApplicationSets && (errors.Is(err, kube.ErrNoResource) || errors.Is(err, kube.ErrForbidden)) {
+			c.Log.Warn("cannot watch the ApplicationSets, so none is refreshed", "error", err)
 			listed()
 			err = nil
 		}
