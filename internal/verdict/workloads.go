@@ -96,6 +96,9 @@ func progressing(reason string) Verdict {
 func (f Facts) explainHealth() string {
 	reason := "it is " + cmp.Or(f.App.Status.Health.Status, "of unknown health")
 	if blamed := f.findings(); len(blamed) > 0 {
+		// What is only under way comes last, since the list is abridged.
+		underWay := func(found workload.Finding) bool { return found.Phase == workload.RollingOut }
+		blamed = append(slices.DeleteFunc(blamed, underWay), f.findings(workload.RollingOut)...)
 		return reason + ": " + f.describe(blamed)
 	}
 	if possible := f.findings(workload.Unknown); len(possible) > 0 {

@@ -162,6 +162,9 @@ func (o Object) ownStatus(now time.Time) Finding {
 		return Finding{Phase: RollingOut, Detail: "running"}
 	case result.Status == status.CurrentStatus, o.updatesOnDelete():
 		return Finding{Phase: Ready}
+	// All replicas are updated and available, and only a condition is missing. Neither Argo CD nor kubectl asks for more.
+	case reason == "ReplicaSetNotAvailable", reason == "DeploymentNotAvailable":
+		return Finding{Phase: Ready}
 	default:
 		return Finding{Phase: RollingOut, Detail: reason}
 	}

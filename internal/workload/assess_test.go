@@ -81,8 +81,7 @@ var (
 		rollout:     `status: {observedGeneration: "2", phase: Progressing, currentPodHash: r2}`,
 	}
 	rolledOut = map[string]string{
-		deployment: `status: {observedGeneration: 2, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1,
-		  conditions: [{type: Available, status: "True"}]}`,
+		deployment:  `status: {observedGeneration: 2, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}`,
 		statefulSet: "status: {observedGeneration: 2, replicas: 1, readyReplicas: 1, currentReplicas: 1, currentRevision: r2, updateRevision: r2}",
 		daemonSet: `status: {observedGeneration: 2, desiredNumberScheduled: 1, currentNumberScheduled: 1, updatedNumberScheduled: 1,
 		  numberAvailable: 1, numberReady: 1}`,
