@@ -57,3 +57,36 @@ func TestPlanOfADestroyKnowsWhatGoesFirst(t *testing.T) {
 	p.Apply(infra + strings.Replace(root, "= true", "= false", 1))
 	testenv.Contains(t, p.expand(p.OK("plan", "-destroy")), hook)
 }
+
+func TestPreviewOfTenants(t *testing.T) {
+	p := newPreviewStage(t, `preview = "enforce"`)
+	config := func(tenants string) string {
+		return `resource "helmbridge_config_map" "tenant" {
+			  for_each            = ` + tenants + `
+			  name                = "tenants"
+			  key                 = "${each.key}.yaml"
+			  shared              = true
+			  delete_applications = true
+			  argocd_projects     = ["shop"]
+			  values              = { name = each.key, replicaCount = each.value }
+			}`
+	}
+	p.Apply(config(`{ one = 1, two = 1 }`))
+	// Each tenant also reads its key, so that its removal would look like a loss.
+	sources := func(name string) string { return byGit(p.chart(), "tenants", "valueFiles: ['$infra/"+name+".yaml']") }
+	p.cluster.Submit(t, p.namespace, fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: tenants}, spec: {goTemplate: true,
+ generators: [{git: {repoURL: '%s/shop/tenants.git', revision: HEAD, files: [{path: '*.yaml'}]}}],
+ template: {metadata: {name: '{{ .name }}'}, spec: {project: shop, destination: {namespace: prod}, %s}}}}`, previewServerURL, sources("{{ .name }}")))
+	for _, name := range []string{"one", "two"} {
+		p.addApp(name, "shop", sources(name))
+		p.apps.Merge(name, "metadata: {ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: tenants, uid: a}]}")
+	}
+
+	changed := config(`{ one = 2, three = 1 }`)
+	output := p.plan(changed)
+	testenv.Contains(t, output, "NS/one ~ Deployment prod/one: spec.replicas", "+ Deployment prod/three is added by", "NS/two is deleted by ApplicationSet")
+	lacksAll(t, output, "loses a")
+	text := p.report(0, changed)
+	testenv.Contains(t, text, "changes 3 of 3", "spec.replicas - 1 + 2", "@@ Deployment prod/three: added @@", "NS/two: changes ! is deleted by")
+	lacksAll(t, text, "stops rendering", "not read")
+}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -65,6 +67,18 @@ func TestReportOfTwoClustersInOnePlan(t *testing.T) {
 	text = report(config("warn", "debug", added))
 	testenv.Contains(t, text, "- - info + - warn", "spec.replicas - 1 + 7", `added["production"] is left out`)
 	lacksAll(t, text, "debug", `["staging"] is left out`)
+}
+
+func TestReportOfARestoredObject(t *testing.T) {
+	p := newPreviewStage(t, "")
+	p.Apply(sharedWithShop("infra", `{ logLevel = "warn" }`))
+	p.addApp("web", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}"))
+	backup := p.configMap("infra")
+	backup.ResourceVersion = ""
+	configMaps := p.cluster.Client.CoreV1().ConfigMaps(p.namespace)
+	testenv.Check(t, configMaps.Delete(t.Context(), "infra", metav1.DeleteOptions{}))
+	testenv.Must(configMaps.Create(t.Context(), backup, metav1.CreateOptions{}))(t)
+	testenv.Contains(t, p.report(0, sharedWithShop("infra", `{ logLevel = "debug" }`)), "- - warn + - debug")
 }
 
 func TestReportOfAnotherProvidersApplication(t *testing.T) {

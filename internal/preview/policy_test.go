@@ -56,6 +56,7 @@ func withKeys(projects string, keys ...string) *kube.Object {
 func TestWhatIsWritten(t *testing.T) {
 	alone := Writer{Keys: []string{"a", "b"}, Granted: true}
 	beside := Writer{Owner: publish.Owner{Others: kube.Fields{Keys: []string{"b"}}}, Keys: []string{"a"}}
+	entry := Writer{Owner: publish.Owner{OtherEntries: 1, OtherProjects: []string{"theirs"}}, Keys: []string{"a"}, Granted: true, Entry: true}
 	c := map[string][]byte{"c": nil}
 	for name, test := range map[string]struct {
 		do   func(*Change)
@@ -65,6 +66,9 @@ func TestWhatIsWritten(t *testing.T) {
 		"a grant is withdrawn":           {func(change *Change) { change.Write(alone, c, nil, Known) }, "[c] []"},
 		"an unknown grant keeps the old": {func(change *Change) { change.Write(alone, c, []string{""}, Known) }, "[c] [shop]"},
 		"another writer's part stays":    {func(change *Change) { change.Write(beside, c, nil, Known) }, "[b c] [shop]"},
+		"an entry joins":                 {func(change *Change) { change.Write(Writer{Entry: true}, c, []string{"other"}, Known) }, "[a b c] [other shop]"},
+		"an entry's grant changes":       {func(change *Change) { change.Write(entry, c, []string{"other"}, Known) }, "[b c] [other theirs]"},
+		"the last entry leaves":          {func(change *Change) { change.Remove(Writer{Keys: alone.Keys, Entry: true}, true) }, "[] [shop]"},
 		"a sole writer deletes":          {func(change *Change) { change.Remove(alone, true) }, "gone"},
 		"one of two writers leaves":      {func(change *Change) { change.Remove(beside, true) }, "[b] [shop]"},
 	} {

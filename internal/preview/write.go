@@ -17,6 +17,8 @@ type Writer struct {
 	// Keys are those that it has written, and Granted is set if it has set a grant.
 	Keys    []string
 	Granted bool
+	// Entry is set for shared = true.
+	Entry bool
 }
 
 // NewChange begins a change that alters nothing. live is nil or empty if the object does not exist.
@@ -36,11 +38,15 @@ func (c *Change) Write(w Writer, data map[string][]byte, projects []string, know
 	if undecided {
 		knowledge = max(knowledge, WithPlaceholders)
 	}
-	if undecided || len(projects) == 0 && (!w.Granted || w.SharesAnnotation(argocd.ProjectsAnnotation)) {
+	// An entry that joins takes no grant away, nor does a writer that leaves the grant to others.
+	joins := w.Entry && len(w.Keys) == 0
+	if undecided || joins || !w.Entry && len(projects) == 0 && (!w.Granted || w.SharesAnnotation(argocd.ProjectsAnnotation)) {
 		projects = slices.Concat(projects, argocd.Projects(current))
 	}
-	next := &kube.Object{ID: c.ID, Data: map[string][]byte{}, Annotations: map[string]string{argocd.ProjectsAnnotation: strings.Join(projects, ",")}}
+	next := &kube.Object{ID: c.ID, Data: map[string][]byte{}, Annotations: map[string]string{}}
 	maps.Copy(next.Data, current.Data)
+	maps.Copy(next.Annotations, current.Annotations)
+	next.Annotations[argocd.ProjectsAnnotation] = strings.Join(w.Grant(projects), ",")
 	for _, key := range w.Removable(kube.Fields{Keys: w.Keys}).Keys {
 		delete(next.Data, key)
 	}
@@ -52,9 +58,13 @@ func (c *Change) Write(w Writer, data map[string][]byte, projects []string, know
 
 // Remove takes a resource out of the object, which goes unless others share it. destroyed is false for a rename.
 func (c *Change) Remove(w Writer, destroyed bool) {
-	if w.Shared() {
+	switch {
+	case w.Shared():
 		c.Write(w, nil, nil, Known)
-	} else {
+	// The last entry leaves an empty object, with its grant, until the Applications that it generated are gone.
+	case w.Entry:
+		c.Write(w, nil, projectsOf(c.Before), Known)
+	default:
 		c.After = nil
 	}
 	c.destroyed = destroyed

@@ -55,12 +55,14 @@ func (r *objectResource) plannedChange(ctx context.Context, config, plan *object
 		projects = []string{""}
 	}
 	change := preview.NewChange(r.id(plan), &h.live)
-	change.Write(h.writer(write.Owner), write.Data, projects, knowledge)
+	writer := h.writer(write.Owner)
+	writer.Entry = plan.Shared.ValueBool()
+	change.Write(writer, write.Data, projects, knowledge)
 	return change
 }
 
 func (h history) writer(owner publish.Owner) preview.Writer {
-	return preview.Writer{Owner: owner, Keys: h.ledger.Keys, Granted: len(h.state.projects()) > 0}
+	return preview.Writer{Owner: owner, Keys: h.ledger.Keys, Granted: len(h.state.projects()) > 0, Entry: h.state.Shared.ValueBool()}
 }
 
 // writeWithPlaceholders plans a partial write again, from a configuration whose unknown values are filled in.

@@ -85,8 +85,8 @@ func (r *applicationResource) content(ctx context.Context, diags *diag.Diagnosti
 func (r *applicationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if !req.Plan.Raw.IsNull() {
 		r.planRewrite(ctx, req, resp)
-		r.preview(ctx, req, resp)
 	}
+	r.preview(ctx, req, resp)
 }
 
 // planRewrite finds what the configuration cannot show: drift, and new content in a native source.

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -65,29 +63,39 @@ func (b *builder) keepThisCluster(ctx context.Context) error {
 
 // locate compares each resource's revision, which begins with its object's uid, with the live object.
 func (b *builder) locate(ctx context.Context) map[*resource]place {
+	// An unchanged resource is only a witness of where others are.
+	hasInstances := slices.ContainsFunc(b.resources, func(r *resource) bool { return r.instance() != "" && !r.Change.Actions.NoOp() })
 	places := map[*resource]place{}
-	// An unchanged resource matters only as a witness of where others are, so a plan without instances need not read its object.
-	witnesses := slices.ContainsFunc(b.resources, func(r *resource) bool { return r.instance() != "" && !r.Change.Actions.NoOp() })
 	for _, r := range b.resources {
-		if r.before == nil || r.Change.Actions.NoOp() && !witnesses {
+		if r.before == nil || r.Change.Actions.NoOp() && !hasInstances && !slices.ContainsFunc(b.resources, r.collides) {
 			continue
 		}
-		id := objectID(r, r.before)
-		target := id.Kind.In(id.Namespace)
-		target.Name = id.Name
-		if r.Type == applicationType {
-			target.Resource = argocd.Applications
-		}
-		var live metav1.PartialObjectMetadata
-		err := b.Previewer.Cluster.Read(ctx, target, &live)
+		live, err := b.liveObject(ctx, r)
 		switch {
-		case err == nil && strings.HasPrefix(values.TextAt(r.before, "revision"), fmt.Sprintf("%.8s-", live.UID)):
+		case errors.Is(err, kube.ErrNotFound), errors.Is(err, kube.ErrNoResource):
+			places[r] = elsewhere
+		case err != nil:
+		case strings.HasPrefix(values.TextAt(r.before, "revision"), fmt.Sprintf("%.8s-", live.UID)):
 			places[r] = here
-		case err == nil, errors.Is(err, kube.ErrNotFound), errors.Is(err, kube.ErrNoResource):
+		// An object that was restored from a backup has another uid, but the content that the plan has read.
+		case r.after != nil && !slices.ContainsFunc(b.resources, r.collides) && live.Holds(contentOf(r.before)):
+			places[r] = here
+		default:
 			places[r] = elsewhere
 		}
 	}
 	return places
+}
+
+// liveObject gives only the uid of an Application.
+func (b *builder) liveObject(ctx context.Context, r *resource) (*kube.Object, error) {
+	id := objectID(r, r.before)
+	if r.Type != applicationType {
+		return b.get(ctx, id)
+	}
+	var app argocd.Application
+	err := b.Previewer.Cluster.Read(ctx, kube.Target{Resource: argocd.Applications, Namespace: id.Namespace, Name: id.Name}, &app)
+	return &kube.Object{UID: string(app.UID)}, err
 }
 
 // instance is the keys of for_each and count in the address.
@@ -97,9 +105,9 @@ func (r *resource) instance() string {
 
 // collides reports whether another resource writes what this one does, which it cannot do in one cluster.
 func (r *resource) collides(other *resource) bool {
-	if other == r || values.TextAt(other.after, "name") == "" || other.instance() == r.instance() || objectID(r, r.after) != objectID(other, other.after) {
+	if other == r || other.after == nil || values.TextAt(r.after, "name") == "" || objectID(r, r.after) != objectID(other, other.after) {
 		return false
 	}
 	keys := func(r *resource) []string { return slices.Collect(maps.Keys(contentOf(r.after))) }
-	return values.TextAt(r.after, "key") == values.TextAt(other.after, "key") && (len(keys(r)) == 0 || sets.New(keys(r)...).HasAny(keys(other)...))
+	return values.TextAt(r.after, "key") == values.TextAt(other.after, "key") && (len(keys(r)) == 0 || publish.Overlap(keys(r), keys(other)))
 }

@@ -71,7 +71,12 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	}
 	live := cmp.Or(change.Before, &kube.Object{})
 	writer := writerOf(r, live, objectID(r, r.before) == id)
+	writer.Entry = named["shared"] == true
 	projects := values.Texts(after["argocd_projects"])
+	if writer.Entry {
+		writer.OtherProjects = b.grantOfEntries(id, live)
+	}
+	b.allowOverridden[id] = append(b.allowOverridden[id], values.Texts(after["allow_overridden"])...)
 	if preview.HasUnknown(after["argocd_projects"]) {
 		projects = append(projects, "")
 	}
@@ -107,6 +112,24 @@ func (b *builder) write(ctx context.Context, r *resource, named, after values.Tr
 	return nil
 }
 
+// grantOfEntries is what the entries of a shared object grant after the plan: those in it, and those of other states.
+func (b *builder) grantOfEntries(id kube.ID, live *kube.Object) (projects []string) {
+	others := publish.Entries(live)
+	for _, r := range b.resources {
+		if objectID(r, r.before) == id {
+			keys := slices.Collect(maps.Keys(contentOf(r.before)))
+			maps.DeleteFunc(others, func(_ string, e publish.Entry) bool { return publish.Overlap(e.Keys, keys) })
+		}
+		if objectID(r, r.after) == id {
+			projects = append(projects, values.Texts(r.after["argocd_projects"])...)
+		}
+	}
+	for _, entry := range others {
+		projects = append(projects, entry.Projects...)
+	}
+	return projects
+}
+
 // writerOf finds a resource's part in an object, as the provider does from its private state, which no plan holds.
 func writerOf(r *resource, live *kube.Object, hasWritten bool) preview.Writer {
 	var w preview.Writer
@@ -115,7 +138,7 @@ func writerOf(r *resource, live *kube.Object, hasWritten bool) preview.Writer {
 		w.Granted = r.before["argocd_projects"] != nil
 	}
 	// A state does not name the keys of write-only inputs and sources, so a sole writer has all that were applied.
-	if appliers := live.Appliers(); hasWritten && len(appliers) == 1 {
+	if appliers := live.Appliers(); hasWritten && len(appliers) == 1 && r.before["shared"] != true {
 		for _, fields := range appliers {
 			w.Keys = append(w.Keys, fields.Keys...)
 		}
@@ -124,12 +147,16 @@ func writerOf(r *resource, live *kube.Object, hasWritten bool) preview.Writer {
 	return w
 }
 
+func (b *builder) get(ctx context.Context, id kube.ID) (*kube.Object, error) {
+	return b.live.Do(id, func() (*kube.Object, error) { return b.Previewer.Cluster.Get(ctx, id) })
+}
+
 // changeOf returns the one change to an object, which begins as none.
 func (b *builder) changeOf(ctx context.Context, id kube.ID) (*preview.Change, error) {
 	if b.changes[id] != nil || id.Name == "" || id.Namespace == "" {
 		return cmp.Or(b.changes[id], &preview.Change{}), nil
 	}
-	live, err := b.Previewer.Cluster.Get(ctx, id)
+	live, err := b.get(ctx, id)
 	if err != nil && !errors.Is(err, kube.ErrNotFound) {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
@@ -37,9 +38,11 @@ type builder struct {
 	Run
 	*Plan
 	Report
+	live    once.Map[kube.ID, *kube.Object]
 	changes map[kube.ID]*preview.Change
 	// private holds the objects whose keys must not show.
-	private map[kube.ID]bool
+	private         map[kube.ID]bool
+	allowOverridden map[kube.ID][]string
 	// unnamed holds the address of each Application whose naming is sensitive.
 	unnamed map[string]string
 	edits   []*preview.Edit
@@ -52,7 +55,7 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 	run.Previewer.Disclosure = &plan.disclosure
 	b := &builder{
 		Run: run, Plan: plan, Report: Report{Version: 1, Notes: plan.notes},
-		changes: map[kube.ID]*preview.Change{}, private: map[kube.ID]bool{}, unnamed: map[string]string{},
+		changes: map[kube.ID]*preview.Change{}, private: map[kube.ID]bool{}, unnamed: map[string]string{}, allowOverridden: map[kube.ID][]string{},
 	}
 	survey := b.Watcher.Scope.Survey(ctx, b.Watcher.Client)
 	if survey.AppsErr != nil && !errors.Is(survey.AppsErr, kube.ErrNoResource) {
@@ -84,7 +87,9 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 		}
 		// A new object that lacks the keys which the plan does not hold would seem to fail its readers.
 		if change.After != nil && (change.Before != nil || change.Knowledge <= preview.WithPlaceholders) {
-			foreseen = append(foreseen, verdict.NewChange(change.ID, change.Before, change.After))
+			judged := verdict.NewChange(change.ID, change.Before, change.After)
+			judged.AllowOverridden = b.allowOverridden[change.ID]
+			foreseen = append(foreseen, judged)
 		}
 	}
 	verdicts := b.Watcher.PredictIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes

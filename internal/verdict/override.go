@@ -44,7 +44,7 @@ func (c *Change) overrides(references []argocd.Reference, merged func(index int)
 			}
 			losses = slices.DeleteFunc(losses, func(o Override) bool { return !slices.ContainsFunc(here, o.sameValue) })
 		}
-		lost = append(lost, losses...)
+		lost = append(lost, slices.DeleteFunc(losses, func(o Override) bool { return c.OverrideAllowed(o.Key, o.Path) })...)
 	}
 	return lost
 }
