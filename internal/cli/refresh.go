@@ -54,7 +54,7 @@ func (r *refreshFlags) register(cmd *cobra.Command, defaultStage string) {
 }
 
 func (r *refreshFlags) watcher() *verdict.Watcher {
-	return &verdict.Watcher{Client: r.cluster(), Scope: r.scope, Timeout: r.timeout, ExpectsServer: true, Progress: r.progress.log}
+	return &verdict.Watcher{Client: r.cluster(), Scope: r.scope, Renderer: r.renderer, Timeout: r.timeout, ExpectsServer: true, Progress: r.progress.log}
 }
 
 func (r *refreshFlags) run(ctx context.Context, _ []string) (output string, warnings []string, err error) {

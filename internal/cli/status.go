@@ -58,7 +58,7 @@ func (p program) statusCommand() *cobra.Command {
 
 func (s *statusFlags) run(ctx context.Context, _ []string) (output string, warnings []string, err error) {
 	s.progress.begin("Reading the Applications")
-	watcher := &verdict.Watcher{Client: s.cluster(), Scope: s.scope, Timeout: s.timeout, Progress: s.progress.log}
+	watcher := &verdict.Watcher{Client: s.cluster(), Scope: s.scope, Renderer: s.renderer, Timeout: s.timeout, Progress: s.progress.log}
 	report, err := watcher.Overview(ctx, s.only, s.wait)
 	if err != nil {
 		return "", nil, err

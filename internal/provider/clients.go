@@ -97,6 +97,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		c.pipeline.Resolver.Decryptor = unknownKeys{}
 	}
 	c.watcher = &verdict.Watcher{
+		Renderer:      p.renderer,
 		Client:        c.kube,
 		Scope:         argocd.Scope{Namespace: argocdNamespace, ApplicationNamespaces: config.ArgoCD.ApplicationNamespaces, ValuesNamespace: valuesNamespace},
 		Timeout:       seconds(config.ArgoCD.Timeout),

@@ -27,6 +27,8 @@ const (
 	deletionsKey privateKey[[]application.Deletion] = "deletions"
 	// unsyncedKey is set after a failed wait for an Application, so that the next apply waits again.
 	unsyncedKey privateKey[bool] = "unsynced"
+	// childrenKey holds the descendants that such a wait has counted.
+	childrenKey privateKey[map[string]bool] = "children"
 	// importedKey is set from the import of an Application until its first write.
 	importedKey privateKey[bool] = "imported"
 )

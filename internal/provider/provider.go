@@ -42,6 +42,7 @@ func (*helmbridge) Resources(context.Context) []func() resource.Resource {
 		func() resource.Resource { return &objectResource{kind: kube.Secret} },
 		func() resource.Resource { return &applicationResource{} },
 		func() resource.Resource { return &refreshResource{} },
+		func() resource.Resource { return &waitResource{} },
 		func() resource.Resource { return &clusterValuesResource{} },
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -13,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd/application"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
@@ -155,6 +156,11 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 	if failed(diags, summary, err) {
 		return
 	}
+	written := verdict.Write{Children: map[string]bool{}}
+	if !state.Raw.IsNull() {
+		written.Baseline = r.watcher.Baseline(ctx)
+		maps.Copy(written.Children, childrenKey.load(ctx, diags, private))
+	}
 	live, err := write(app, ctx, content)
 	if failed(diags, summary, withImportHint(err, applicationName, m.String())) {
 		return
@@ -170,8 +176,14 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 
 	importedKey.save(ctx, diags, private, false)
 	deletionsKey.save(ctx, diags, private, nil)
-	valuesChanged := !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)
-	unsyncedKey.save(ctx, diags, private, !r.await(ctx, diags, m, live.Application(), valuesChanged))
+	written.App = live.Application()
+	written.NewValues = !imported && !earlierSources.IsNull() && !earlierSources.Equal(m.Sources)
+	reached := r.await(ctx, diags, m, written)
+	if reached {
+		written.Children = nil
+	}
+	unsyncedKey.save(ctx, diags, private, !reached)
+	childrenKey.save(ctx, diags, private, written.Children)
 	// The replacement of a tainted resource gets no private state, so this is how Delete learns of the failure.
 	if creates && diags.HasError() {
 		diags.Append(state.SetAttribute(ctx, path.Root("revision"), types.StringNull())...)
@@ -180,12 +192,15 @@ func (r *applicationResource) write(ctx context.Context, diags *diag.Diagnostics
 }
 
 // await reports whether a written Application got as far as its configuration asks.
-func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, app *argocd.Application, valuesChanged bool) bool {
+func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics, m *applicationModel, written verdict.Write) bool {
 	goal := verdict.ParseStage(m.WaitFor.ValueString())
 	if m.Wait.ValueBool() {
 		goal = verdict.Synced
 	}
-	report := r.watcher.AwaitApplication(ctx, goal, verdict.Write{App: app, NewValues: valuesChanged, AwaitsManualSync: m.Wait.ValueBool(), Timeout: timeoutOrDefault(m.Timeout)})
+	written.AwaitsManualSync = m.Wait.ValueBool()
+	written.Timeout = timeoutOrDefault(m.Timeout)
+	written.Step = (&delivery.Write{Client: r.kube, Scope: r.watcher.Scope, Written: written.App, NewValues: written.NewValues}).Step
+	report := r.watcher.AwaitApplication(ctx, goal, written)
 	tell(diags, report, "The Application is written, and the next apply waits for it again.")
 	return !report.Pending(kube.ID{})
 }

@@ -15,6 +15,9 @@ import (
 // envIsolated is set in the run that Isolated starts.
 const envIsolated = "HELMBRIDGE_ARGOCD_ISOLATED"
 
+// envBinary names the provider, already built.
+const envBinary = "HELMBRIDGE_TEST_BINARY"
+
 // IsIsolated reports whether this process was started by Isolated.
 func IsIsolated() bool { return os.Getenv(envIsolated) != "" }
 
@@ -47,6 +50,7 @@ func RerunIsolated(t *testing.T) bool {
 	// Much of such a test's time is spent waiting, so two run side by side.
 	t.Parallel()
 	run := Isolated(t.Context(), append(args, "-test.run="+pattern)...)
+	run.Env = append(run.Env, envBinary+"="+SharedInstallation(t).Binary)
 	var output bytes.Buffer
 	run.Stdout = &output
 	run.Stderr = &output

@@ -49,15 +49,25 @@ func Main(m *testing.M, env map[string]string) int {
 	return m.Run()
 }
 
+// NeedsTools skips a test under -short, which is for the quick tests that need no cluster and no installed program.
+func NeedsTools(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a cluster or an installed program")
+	}
+}
+
 // SharedCluster returns the cluster of this test binary, whose TestMain calls Main.
 func SharedCluster(t testing.TB) *Cluster {
 	t.Helper()
+	NeedsTools(t)
 	return Must(sharedCluster())(t)
 }
 
 // SharedInstallation returns the provider built for this test binary.
 func SharedInstallation(t testing.TB) *Installation {
 	t.Helper()
+	NeedsTools(t)
 	return Must(sharedInstallation())(t)
 }
 

@@ -59,6 +59,10 @@ func Install(dir string) (*Installation, error) {
 	}
 	i := &Installation{Binary: filepath.Join(folder(registry), name), CLIConfig: filepath.Join(dir, "terraformrc")}
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", i.Binary, ".")
+	// Linking takes as long as a short test, so a run that RerunIsolated started takes its parent's binary.
+	if built := os.Getenv(envBinary); built != "" {
+		build = exec.Command("install", "-D", built, i.Binary)
+	}
 	build.Dir, build.Env = Root(), startEnvironment
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the provider: %w\n%s", err, output)

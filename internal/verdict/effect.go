@@ -14,6 +14,11 @@ func (f Facts) effect() Verdict {
 	// The server marks the last sync again when it repeats a delivery, so a sync that began after the write counts too.
 	neverSynced := f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time)
 	switch {
+	// Only the server and helmbridge_application start a sync for hooks alone.
+	case f.Child && neverSynced && f.App.HasHooks():
+		v.Reason = "its spec has changed, but nothing that Argo CD compares differs, so its hooks have not run"
+		v.Fix = "Sync it, if a hook uses the new value."
+	case f.Child, f.Change.OnlyAllowedOverrides():
 	case neverSynced, f.hookSyncHadNoEffect():
 		v.State = NoEffect
 		v.Reason = "it has rendered the change, and nothing that Argo CD compares differs"

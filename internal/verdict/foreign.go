@@ -44,14 +44,14 @@ func (f Facts) quote(message string) string {
 	case f.mayQuoteSecrets():
 		return kube.Summarize(message)
 	default:
-		return f.Change.hide(message)
+		return cmp.Or(f.Change, f.Origin).hide(message)
 	}
 }
 
 // quoteRenderError shows the repo-server's message, from which the sidecar keeps secrets, unless the spec itself may hold one.
 func (f Facts) quoteRenderError(failure *argocd.RenderError) string {
 	if failure.OfSources && !f.SecretSpec {
-		return f.Change.hide(failure.Cause)
+		return cmp.Or(f.Change, f.Origin).hide(failure.Cause)
 	}
 	return f.quote(failure.Cause)
 }

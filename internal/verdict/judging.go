@@ -10,6 +10,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -23,6 +24,7 @@ type judging struct {
 	changes []Change
 	objects *liveObjects
 	cases   []*consumerCase
+	origins map[*Change]*origin
 	// general holds what concerns no single Application.
 	general []Outcome
 
@@ -32,15 +34,20 @@ type judging struct {
 	merged   map[mergeKey]*values.Stack
 }
 
-// consumerCase is one change in one consumer.
+// consumerCase is one change in one consumer, or in one of its descendants.
 type consumerCase struct {
 	Facts
 	Verdict
+	origin *origin
+	// group is set, and App is nil, for an ApplicationSet or a pattern of names.
+	group *group
 	// step is its step of a RollingSync, or 0.
 	step int
 	// since is when it came into its state, and closed is set once that stands.
 	since  time.Time
 	closed bool
+	// unread is set for a child until its first reading.
+	unread bool
 	// furthest is the stage that it has reached at best, and readErr is why the last reading failed.
 	furthest Stage
 	readErr  error
@@ -61,7 +68,7 @@ func (w *Watcher) newJudging(ctx context.Context, survey *argocd.Survey, goal St
 	j := &judging{
 		Watcher: w, survey: survey, goal: goal, changes: changes, objects: objects,
 		rollouts: &once.Map[kube.Target, *argocd.Rollout]{}, secretSpecs: sync.OnceValue(func() map[string]bool { return secretSpecs(survey) }),
-		merged: map[mergeKey]*values.Stack{},
+		merged: map[mergeKey]*values.Stack{}, origins: map[*Change]*origin{},
 	}
 	for i := range changes {
 		for _, consumer := range survey.ConsumersOf(changes[i].granted()) {
@@ -74,6 +81,7 @@ func (w *Watcher) newJudging(ctx context.Context, survey *argocd.Survey, goal St
 func (j *judging) add(ctx context.Context, change *Change, consumer argocd.Consumer) {
 	app := consumer.App
 	c := &consumerCase{Facts: Facts{Goal: j.goal, App: app, Change: change, References: j.survey.ReferencesOf(app), Projects: j.survey.Projects}}
+	c.origin = j.originOf(change)
 	c.FilesRead = j.Loader != nil
 	if change.Object != nil {
 		c.Overrides = change.overrides(consumer.References, func(index int) *values.Stack { return j.mergedValues(ctx, consumer, index) })
@@ -103,7 +111,7 @@ func (j *judging) mergedValues(ctx context.Context, consumer argocd.Consumer, in
 		}
 	}
 	if j.merged[key] == nil {
-		j.merged[key] = mergeWithoutFetching(ctx, j.survey.Scope, j, consumer.App, index)
+		j.merged[key] = reposerver.ValuesWithoutFetching(ctx, j.survey.Scope, j, consumer.App, index)
 	}
 	return j.merged[key]
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/decrypt"
-	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -74,5 +73,3 @@ func (c *Change) overridesIn(key string, r argocd.Reference, merged *values.Stac
 	}
 	return lost
 }
-
-var mergeWithoutFetching = reposerver.ValuesWithoutFetching

@@ -31,7 +31,10 @@ type Object struct {
 	Consumers []Consumer `json:"consumers"`
 }
 
-// Consumer is an Application that names an object, whether or not it may read it.
+// routeChild is the route of an Application that a consumer deploys or generates.
+const routeChild argocd.Route = "child"
+
+// Consumer is an Application or an ApplicationSet that names an object, whether or not it may read it, or one of their descendants.
 type Consumer struct {
 	Application string       `json:"application"`
 	Project     string       `json:"project"`
@@ -70,16 +73,20 @@ func (w *Watcher) Overview(ctx context.Context, only *kube.ID, wait bool) (*Over
 			j.add(ctx, &changes[i], reader)
 		}
 	}
+	j.addSets(ctx)
 	j.explainMissingConsumers(ctx)
 	// This leaves the server the time to answer a change that was made just now.
 	j.general = slices.Concat(unread, w.checkServerRuns(ctx, survey), j.general, invalidLists(survey, only))
 	j.setGoal(Healthy)
 	if wait {
 		j.wait(ctx, nil)
-	} else {
-		j.read(ctx, j.open())
-		j.readWorkloads(ctx, j.open())
-		j.judge(j.open())
+	}
+	// Each level of a tree is found by the reading of the one above it.
+	for unread := j.open(); !wait && len(unread) > 0 && ctx.Err() == nil; {
+		j.read(ctx, unread)
+		j.readWorkloads(ctx, unread)
+		j.judge(unread)
+		unread = slices.DeleteFunc(j.open(), func(c *consumerCase) bool { return !c.unread })
 	}
 	// The states are those of an apply. But no write follows here, and what is under way is not wrong.
 	j.setGoal(NoStage)
@@ -175,8 +182,12 @@ func (v *Overview) addObject(change Change, cases []*consumerCase) {
 	object := Object{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Missing: change.Object == nil, Projects: []string{}, Consumers: []Consumer{}}
 	object.Projects = append(object.Projects, change.granted()[id]...)
 	for _, c := range cases {
-		if c.Change.ID == id {
-			object.Consumers = append(object.Consumers, Consumer{c.App.Key(), c.own()[0].Project, c.own()[0].Route, c.State})
+		switch {
+		case c.origin.change.ID != id:
+		case !c.Child:
+			object.Consumers = append(object.Consumers, Consumer{c.Key(), c.own()[0].Project, c.own()[0].Route, c.State})
+		case c.App != nil:
+			object.Consumers = append(object.Consumers, Consumer{c.Key(), c.App.Project(), routeChild, c.State})
 		}
 	}
 	if object.Missing && len(object.Consumers) == 0 {

@@ -28,7 +28,7 @@ func (j *judging) read(ctx context.Context, open []*consumerCase) {
 			answers[c.Change.ID.Namespace] = j.answer(ctx, c.Change.ID.Namespace)
 		}
 	}
-	apps, err := j.readApplications(ctx, targets)
+	apps, listed, err := j.readApplications(ctx, targets)
 	j.rollouts = &once.Map[kube.Target, *argocd.Rollout]{}
 	for _, c := range open {
 		// A reading that was cut short says less than the one before.
@@ -36,6 +36,7 @@ func (j *judging) read(ctx context.Context, open []*consumerCase) {
 			continue
 		}
 		c.readErr = err
+		c.unread = false
 		if c.Change != nil {
 			c.Answer = answers[c.Change.ID.Namespace]
 		}
@@ -46,12 +47,13 @@ func (j *judging) read(ctx context.Context, open []*consumerCase) {
 			if c.RolloutErr != nil {
 				j.readRollout(ctx, c)
 			}
-		case c.Change == nil:
+		case c.Change == nil && !c.Child:
 			c.readErr = errors.New("it has been deleted")
 		default:
 			j.cases = slices.DeleteFunc(j.cases, func(other *consumerCase) bool { return other == c })
 		}
 	}
+	j.growTree(ctx, open, listed)
 }
 
 // update drops a consumer that has ceased to be one.
@@ -60,19 +62,23 @@ func (j *judging) update(c *consumerCase, latest *argocd.Application) {
 		c.References = j.survey.References(latest)
 	}
 	c.App = latest
+	if c.Child {
+		c.Delivering = latest.Status.Sync.ComparedTo.Destination != latest.Spec.Destination && !latest.Rejected()
+	}
 	if c.Change != nil && (len(c.own()) == 0 || latest.DeletionTimestamp != nil) {
 		j.cases = slices.DeleteFunc(j.cases, func(other *consumerCase) bool { return other == c })
 	}
 }
 
-func (j *judging) readApplications(ctx context.Context, targets map[string]kube.Target) (map[string]*argocd.Application, error) {
+// readApplications also returns the survey, if it took one.
+func (j *judging) readApplications(ctx context.Context, targets map[string]kube.Target) (map[string]*argocd.Application, *argocd.Survey, error) {
 	apps := map[string]*argocd.Application{}
 	if len(targets) > fewApplications {
 		survey := j.Survey(ctx, time.Now())
 		for _, app := range survey.Apps {
 			apps[app.Key()] = app
 		}
-		return apps, survey.AppsErr
+		return apps, survey, survey.AppsErr
 	}
 	for key, target := range targets {
 		app := &argocd.Application{}
@@ -82,13 +88,13 @@ func (j *judging) readApplications(ctx context.Context, targets map[string]kube.
 			_, err = kube.List(ctx, j.Client, target, func(listed *argocd.Application) { app = listed })
 		}
 		if err != nil && !errors.Is(err, kube.ErrNotFound) {
-			return nil, err
+			return nil, nil, err
 		}
 		if app.Name != "" {
 			apps[key] = app
 		}
 	}
-	return apps, nil
+	return apps, nil, nil
 }
 
 // readRollout finds out whether a RollingSync starts the Application's syncs.

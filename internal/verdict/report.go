@@ -24,7 +24,7 @@ const (
 // Outcome is a verdict in its place among the others.
 type Outcome struct {
 	ID kube.ID
-	// App is the Application's key, or empty if the outcome concerns no single one.
+	// App is the Application's key or pattern, or "ApplicationSet" and a key. It is empty if the outcome concerns no single one.
 	App string
 	Verdict
 	Level   Level
@@ -40,19 +40,14 @@ type Results struct {
 
 func (j *judging) results() Results {
 	report := Results{Goal: j.goal, Changes: j.changes, Outcomes: j.general}
-	byChange := map[*Change][]*consumerCase{}
+	byOrigin := map[*origin][]*consumerCase{}
 	for _, c := range j.cases {
-		if c.App != nil {
-			byChange[c.Change] = append(byChange[c.Change], c)
-		}
+		byOrigin[c.origin] = append(byOrigin[c.origin], c)
 	}
 	for _, c := range j.cases {
-		outcome := Outcome{Verdict: c.Verdict, Level: c.level(byChange[c.Change]), summary: "The helmbridge server does not deliver"}
-		if c.Change != nil {
-			outcome.ID = c.Change.ID
-		}
-		if c.App != nil {
-			outcome.App = c.App.Key()
+		outcome := Outcome{App: c.Key(), Verdict: c.Verdict, Level: c.level(byOrigin[c.origin]), summary: "The helmbridge server does not deliver"}
+		if change := cmp.Or(c.Change, c.Origin); change != nil {
+			outcome.ID = change.ID
 		}
 		report.Outcomes = append(report.Outcomes, outcome)
 	}
@@ -173,7 +168,10 @@ func (r Results) message(group []Outcome) Message {
 	m := Message{Summary: first.summary, Detail: first.Sentence(), State: first.State, Fatal: first.Level == Error && r.Goal > NoStage}
 	m.Pending = m.Fatal || first.undelivered
 	if first.App != "" {
-		m.Summary = fmt.Sprintf("Application %s: %s", counted(apps), first.State)
+		m.Summary = fmt.Sprintf("%s: %s", counted(apps), first.State)
+	}
+	if first.App != "" && !strings.HasPrefix(first.App, "ApplicationSet ") {
+		m.Summary = "Application " + m.Summary
 	}
 	// Terraform shows only one of the warnings that share a summary.
 	if first.ID.Name != "" {

@@ -33,7 +33,7 @@ func (f Facts) outdated() bool {
 func (f Facts) sync() Verdict {
 	app := f.App
 	syncErr := app.SyncError()
-	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks()
+	needsSync := app.Status.Sync.Status != argocd.StatusSynced || f.outdated() && app.HasHooks() && !f.Child
 	var v Verdict
 	switch {
 	case f.Delivering && app.Operation == nil:

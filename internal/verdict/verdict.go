@@ -98,6 +98,11 @@ type Facts struct {
 	App  *argocd.Application
 	// Change is nil for the verdict on a write of the Application itself.
 	Change *Change
+	// Child is set for a descendant, which has no Change of its own. Origin is the change that has led to it, if any.
+	Child  bool
+	Origin *Change
+	// UnseenChildren are its own children that cannot be read.
+	UnseenChildren []string
 	// References are all of the Application's, whichever object they name.
 	References []argocd.Reference
 	// Overrides include those by files in Git only if FilesRead is set.
@@ -115,7 +120,7 @@ type Facts struct {
 	SecretSpec bool
 	// HookUsesChange is set if a preview has shown that the change alters a hook.
 	HookUsesChange bool
-	// Delivering is set while the writer of the Application still has steps to take for it.
+	// Delivering is set while the status does not yet show all that a write of the Application leads to.
 	Delivering bool
 	// AwaitsManualSync waits for a person's sync too.
 	AwaitsManualSync bool
@@ -144,7 +149,7 @@ func Judge(f Facts) Verdict {
 	if !decided {
 		v = f.sync()
 	}
-	return f.withOverrides(v)
+	return f.withUnseenChildren(f.withOverrides(v))
 }
 
 // Predict is the part of Judge that needs no render, and so is known before the write.
@@ -167,6 +172,9 @@ func (f Facts) own() []argocd.Reference {
 
 // updatedByTerraform reports whether a write of the Application brings it the change, which takes no server.
 func (f Facts) updatedByTerraform() bool {
+	if f.Change != nil && f.Change.OutsideTerraform {
+		return false
+	}
 	return !slices.ContainsFunc(f.own(), func(r argocd.Reference) bool { return !r.UpdatedByTerraform })
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/gitcommit"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/reposerver"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
@@ -137,7 +138,9 @@ func TestOverrides(t *testing.T) {
 		change := NewChange(infra, published("1", before), published("2", after))
 		objects := &judging{changes: []Change{change}}
 		var got []string
-		for _, o := range change.overrides(scope.References(app), func(i int) *values.Stack { return mergeWithoutFetching(t.Context(), scope, objects, app, i) }) {
+		for _, o := range change.overrides(scope.References(app), func(i int) *values.Stack {
+			return reposerver.ValuesWithoutFetching(t.Context(), scope, objects, app, i)
+		}) {
 			got = append(got, o.Path+" by "+o.Winner)
 		}
 		if strings.Join(got, ", ") != want {

@@ -42,6 +42,7 @@ func (w *Watcher) Await(ctx context.Context, wait Wait, changes ...Change) Resul
 	goal := wait.Goal
 	j := w.newJudging(ctx, w.Survey(ctx, time.Now()), goal, &liveObjects{}, changes...)
 	j.timeout = wait.Timeout
+	j.addSets(ctx)
 	j.explainMissingConsumers(ctx)
 	for i, change := range changes {
 		asksServer := slices.ContainsFunc(j.cases, func(c *consumerCase) bool { return c.Change.ID == change.ID && !c.updatedByTerraform() })
@@ -68,6 +69,7 @@ func (j *judging) wait(ctx context.Context, act func()) {
 		ctx, cancel = context.WithTimeout(ctx, j.timeout)
 		defer cancel()
 	}
+	defer j.rememberChildren()
 	progressAt := time.Now()
 	for open := j.open(); len(open) > 0; open = j.open() {
 		began := time.Now()
@@ -125,6 +127,8 @@ func (j *judging) judge(open []*consumerCase) (progress bool) {
 		switch {
 		case c.readErr != nil:
 			c.Verdict = Verdict{State: Unconfirmed, Reason: "it cannot be read: " + c.readErr.Error(), retryPolicy: untilTimeout, undelivered: true}
+		case c.group != nil:
+			c.Verdict = c.group.verdict
 		case c.App == nil:
 			c.Verdict, _ = c.Answer.checkServerAck(c.Change)
 		default:
@@ -155,11 +159,11 @@ func (c *consumerCase) noteProgress() bool {
 
 func (j *judging) showProgress(ctx context.Context, cases []*consumerCase) {
 	for _, c := range cases {
-		if c.App == nil || j.Progress == nil {
+		if c.Key() == "" || j.Progress == nil {
 			continue
 		}
 		reason, _, _ := strings.Cut(c.Cause(), "\n")
-		if line := strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", c.App.Key(), c.State, reason), ": "); line != c.shown {
+		if line := strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", c.Key(), c.State, reason), ": "); line != c.shown {
 			c.shown = line
 			j.Progress(ctx, line)
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/once"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
@@ -32,6 +33,8 @@ type Watcher struct {
 	ExpectsServer bool
 	// Loader, if set, fetches the files in Git that may override a value.
 	Loader *reposerver.Loader
+	// Renderer evaluates ApplicationSets.
+	Renderer *chart.Renderer
 	// HookChanges, if set, reports whether a preview has shown that the changes alter a hook of the Application with this key.
 	HookChanges func(app string) bool
 
@@ -40,6 +43,8 @@ type Watcher struct {
 	surveyedAt time.Time
 	// planned holds the other objects that Predict has read.
 	planned liveObjects
+	// baselines holds, for each object that this run writes, the Baseline from before that.
+	baselines sync.Map
 
 	looking sync.Mutex
 	// unjudged are the changes that the latest call of AwaitBriefly answers for, and handOver ends that call.
@@ -94,9 +99,10 @@ func (w *Watcher) plannedAnswer(ctx context.Context, survey *argocd.Survey, id k
 }
 
 // CheckCovered fails if the sidecar reads the object for an Application, and no installed server would deliver a change to that.
-// Argo CD would then go on with its cached render, and could return to it for a day.
+// Argo CD would then go on with its cached render, and could return to it for a day. It comes before each write, so it also takes the Baseline.
 func (w *Watcher) CheckCovered(ctx context.Context, id kube.ID, projects []string) error {
 	survey := w.Survey(ctx, time.Time{})
+	w.baselines.Store(id, w.Baseline(ctx))
 	check := func(answer Answer) error {
 		for _, consumer := range survey.ConsumersOf(argocd.Granted{id: projects}) {
 			for _, r := range consumer.References {
