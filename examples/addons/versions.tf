@@ -1,0 +1,6 @@
+terraform {
+  required_providers {
+    helmbridge = { source = "helmbridge/helmbridge" }
+    kubernetes = { source = "hashicorp/kubernetes" }
+  }
+}

@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    helmbridge = { source = "helmbridge/helmbridge" }
+  }
+}
