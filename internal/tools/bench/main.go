@@ -43,6 +43,8 @@ var rows = []row{
 	onArgoCD("fleet", (*argoLab).oneFleet),
 	onArgoCD("large-fleet", (*argoLab).largeFleet),
 	onArgoCD("many-objects", (*argoLab).manyObjects),
+	onArgoCD("new-tenant", (*argoLab).newTenant),
+	onArgoCD("many-tenants", (*argoLab).manyTenants),
 	onArgoCD("sidecar-memory", (*argoLab).sidecarMemory),
 	{"server-scale", (*lab).serverScale},
 }
