@@ -28,6 +28,11 @@ func TestArgoCDSets(t *testing.T) {
 	}
 	startArgoCD(t).run(t, []namedScenario{
 		{"evaluation", (*argoScenario).setEvaluation},
+		{"tenants", (*argoScenario).tenantsRecipe},
+		{"addons", (*argoScenario).addonsRecipe},
+		{"traps", (*argoScenario).setTraps},
+		{"clusters", (*argoScenario).setWithClusters},
+		{"hook", (*argoScenario).hookReadsItsKey},
 	})
 }
 
@@ -68,7 +73,8 @@ func (s *argoScenario) setEvaluation() {
 			files[key] = []byte(text)
 		}
 		set := s.set(c.Name)
-		ours := appset.Evaluate(appset.Input{Spec: set.Spec.Spec, Repositories: map[string]map[string][]byte{repository + " HEAD": files, repository + " main": files}})
+		repositories := map[string]map[string][]byte{repository + " HEAD": files, repository + " main": files}
+		ours := appset.Evaluate(appset.Input{Spec: set.Spec.Spec, Repositories: repositories})
 		if faults := ours.Faults(); (len(faults) > 0) != (set.Failure() != nil) || len(ours.Unknown) > 0 {
 			s.t.Errorf("%s: we find %q and cannot evaluate %v, and the controller finds %v", c.Name, faults, ours.Unknown, set.Failure())
 		} else if len(faults) == 0 {
