@@ -25,20 +25,23 @@ func TestWait(t *testing.T) {
 	p.installServer(t)
 	p.installForeignKinds(t)
 	for name, run := range map[string]func(*scenario){
-		"crash":            (*scenario).crash,
-		"missing image":    func(s *scenario) { s.cannotStart("missingImage = true", "ErrImageNeverPull") },
-		"missing key":      func(s *scenario) { s.cannotStart(`secretKey = "absent"`, "CreateContainerConfigError") },
-		"failed Job":       (*scenario).failedJob,
-		"failed hook":      (*scenario).failedHook,
-		"slow rollout":     (*scenario).slowRollout,
-		"slow hook":        (*scenario).slowHook,
-		"time-out":         (*scenario).timeOut,
-		"one restart":      (*scenario).oneRestart,
-		"first deployment": (*scenario).firstDeployment,
-		"stale status":     (*scenario).staleStatus,
-		"canary":           (*scenario).canary,
-		"no permissions":   (*scenario).noPermissions,
-		"another cluster":  (*scenario).anotherCluster,
+		"crash":              (*scenario).crash,
+		"missing image":      func(s *scenario) { s.cannotStart("missingImage = true", "ErrImageNeverPull") },
+		"missing key":        func(s *scenario) { s.cannotStart(`secretKey = "absent"`, "CreateContainerConfigError") },
+		"failed Job":         (*scenario).failedJob,
+		"failed hook":        (*scenario).failedHook,
+		"slow rollout":       (*scenario).slowRollout,
+		"slow hook":          (*scenario).slowHook,
+		"time-out":           (*scenario).timeOut,
+		"one restart":        (*scenario).oneRestart,
+		"first deployment":   (*scenario).firstDeployment,
+		"stale status":       (*scenario).staleStatus,
+		"canary":             (*scenario).canary,
+		"no permissions":     (*scenario).noPermissions,
+		"another cluster":    (*scenario).anotherCluster,
+		"atomic":             (*scenario).atomic,
+		"interrupted atomic": (*scenario).interruptedAtomic,
+		"rollback":           (*scenario).rollback,
 	} {
 		p.sideBySide(t, name, run)
 	}

@@ -18,3 +18,4 @@ hook: ""
 hookType: pre-upgrade
 # The one step of a Rollout.
 pause: {}
+service: false

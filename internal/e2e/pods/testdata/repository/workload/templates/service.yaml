@@ -1,0 +1,8 @@
+{{- if .Values.service }}
+apiVersion: v1
+kind: Service
+metadata: {name: {{ .Release.Name }}}
+spec:
+  selector: {app: {{ .Release.Name }}}
+  ports: [{port: 80}]
+{{- end }}
