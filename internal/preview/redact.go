@@ -200,6 +200,8 @@ func (r *redactor) hide(ctx context.Context, changes []diff.Change) {
 	var places []*string
 	for i := range changes {
 		c := &changes[i]
+		c.Before = nil
+		c.After = nil
 		if c.Action == diff.Renamed {
 			c.Name = values.Hidden
 		}

@@ -147,6 +147,7 @@ func (t *tree) child(ctx context.Context, from parent, old, next *argocd.Applica
 	}
 	// A new one has no workload to lose.
 	outcome.Unchecked = outcome.Unchecked && old != nil
+	outcome.destroyed = allDestroyed(from.changes)
 	from.hide(&outcome)
 	return outcome, steps
 }

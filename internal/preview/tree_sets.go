@@ -73,7 +73,7 @@ func (t *tree) generated(ctx context.Context, from parent, set *argocd.Applicati
 		outcome, steps = t.child(ctx, from, g.Old, g.Next)
 	}
 	note := fmt.Sprintf("is %s by %s", action, set)
-	if from.secret || from.anonymous {
+	if from.secret || from.anonymous || from.isPrivate(set.Name) {
 		note = "is " + action + " by an ApplicationSet"
 	} else if outcome.shownAs != "" && g.Entry != "" {
 		note += ", for the key " + g.Entry

@@ -67,7 +67,7 @@ func ReadsRef(src argocd.Source, ref string) bool {
 
 // MayBeChart reports whether a source can be a chart, as far as that shows without fetching it.
 func MayBeChart(src argocd.Source) bool {
-	src = normalized(src)
+	src = src.Normalized()
 	return src.Kustomize == nil && src.Directory == nil && (src.Plugin == nil || src.UsesPlugin())
 }
 
@@ -76,7 +76,7 @@ func (l Loader) Load(ctx context.Context, app *argocd.Application, index int) (*
 	if err := CheckSpec(app); err != nil {
 		return nil, err
 	}
-	src := normalized(app.Sources()[index])
+	src := app.Sources()[index].Normalized()
 	_, _, served := l.Scope.ServedObject(src.RepoURL)
 	if !served && !MayBeChart(src) {
 		return nil, ErrNotAChart

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 )
 
@@ -30,7 +28,7 @@ func CheckSpec(app *argocd.Application) error {
 			fault = "has a ref with other characters than letters, digits, _ and -"
 		case refs[src.Ref]:
 			fault = "has the ref of an earlier source"
-		case hasSeveralTools(normalized(src)):
+		case hasSeveralTools(src.Normalized()):
 			fault = severalTools
 		}
 		if fault != "" {
@@ -44,19 +42,4 @@ func CheckSpec(app *argocd.Application) error {
 func hasSeveralTools(src argocd.Source) bool {
 	tools := []bool{src.Helm != nil, src.Plugin != nil, src.Kustomize != nil, src.Directory != nil}
 	return len(slices.DeleteFunc(tools, func(named bool) bool { return !named })) > 1
-}
-
-// normalized drops the settings that say nothing, such as directory: {recurse: false}, as Argo CD's controller does.
-func normalized(src argocd.Source) argocd.Source {
-	src.Helm = unlessEmpty(src.Helm)
-	src.Kustomize = unlessEmpty(src.Kustomize)
-	src.Directory = unlessEmpty(src.Directory)
-	return src
-}
-
-func unlessEmpty[T any](settings *T) *T {
-	if equality.Semantic.DeepEqual(settings, new(T)) {
-		return nil
-	}
-	return settings
 }

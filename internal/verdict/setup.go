@@ -64,7 +64,8 @@ func (f Facts) reference(r argocd.Reference) Verdict {
 		lack == LacksKey && renders && slices.ContainsFunc(f.Change.RemovedKeys, r.Reads):
 		return Verdict{}
 	case lack == LacksObject && renders:
-		return Verdict{State: NotRead, Reason: "the object does not exist, so it deploys without those values", Fix: "Publish it, unless that is meant.", expected: true}
+		const reason = "the object does not exist, so it deploys without those values"
+		return Verdict{State: NotRead, Reason: reason, Fix: "Publish it, unless that is meant.", expected: true}
 	case lack == LacksObject:
 		return Verdict{State: Failed, Reason: "it does not render, since the object does not exist", Fix: "Publish it, or take it out of the Application."}
 	case lack == LacksGrant:
