@@ -14,7 +14,7 @@ TEST := go test -count=1 -timeout 60m
 TAGS := disable_grpc_modules,parity,argocd,upgrade,pods
 FUZZTIME ?= 10s
 # The packages that start goroutines.
-CONCURRENT := appset argocd/... chart/... cli decrypt history kube once preview/... render reposerver server/... verdict workload
+CONCURRENT := appset argocd/... chart/... cli decrypt delivery history kube once preview/... render reposerver server/... verdict workload
 
 .PHONY: build install uninstall demo test-unit test test-race test-upgrade test-opentofu test-argocd test-pods fuzz parity bench lint docs check-docs snapshot release
 # Targets share .tools.

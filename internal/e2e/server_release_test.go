@@ -90,10 +90,10 @@ func TestServerModuleGrantsTheListedPermissions(t *testing.T) {
 	testenv.Must(cluster.Client.CoreV1().ConfigMaps(argocd).Get(t.Context(), "mine", metav1.GetOptions{}))(t)
 	for _, m := range testenv.Manifests(t, shippedExample(t, "permissions/terraform.yaml")) {
 		namespace, found := map[string]string{"helm-values": values, "argocd": argocd}[m.GetNamespace()]
+		name := "helmbridge-terraform"
 		if !found {
-			namespace = workloads
+			namespace, name = workloads, name+"-workloads"
 		}
-		name := "helmbridge-" + m.GetName()
 		listed := objectsOfKind[rbacv1.Role](t, string(testenv.Must(m.MarshalJSON())(t)), m.GetKind())[0]
 		role := testenv.Must(cluster.Client.RbacV1().Roles(namespace).Get(t.Context(), name, metav1.GetOptions{}))(t)
 		binding := testenv.Must(cluster.Client.RbacV1().RoleBindings(namespace).Get(t.Context(), name, metav1.GetOptions{}))(t)

@@ -3,18 +3,21 @@
 locals {
   listed_roles = [for text in split("\n---\n", replace(file("${local.examples}/permissions/terraform.yaml"), "\r\n", "\n")) : yamldecode(text)]
 
-  # A listed Role for neither of these namespaces is the one for workloads.
-  role_namespaces = {
-    "helm-values" = [var.values_namespace]
-    "argocd"      = [var.argocd_namespace]
+  # By the namespace in that list. A Role for any other is the one for workloads.
+  role_places = {
+    "helm-values" = { name = "helmbridge-terraform", namespaces = [var.values_namespace] }
+    "argocd"      = { name = "helmbridge-terraform", namespaces = [var.argocd_namespace] }
   }
+  workloads_place = { name = "helmbridge-terraform-workloads", namespaces = var.workload_namespaces }
+
+  placed_roles = [for role in local.listed_roles : merge(role, try(local.role_places[role.metadata.namespace], local.workloads_place))]
 
   roles = flatten([
-    for role in local.listed_roles : [
-      for namespace in try(local.role_namespaces[role.metadata.namespace], var.workload_namespaces) : {
+    for role in local.placed_roles : [
+      for namespace in role.namespaces : {
         apiVersion = "rbac.authorization.k8s.io/v1"
         kind       = "Role"
-        metadata   = { name = "helmbridge-${role.metadata.name}", namespace = namespace }
+        metadata   = { name = role.name, namespace = namespace }
         rules      = role.rules
       }
     ] if length(var.terraform_subjects) > 0
