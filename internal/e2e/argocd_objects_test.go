@@ -108,8 +108,15 @@ func (s *argoScenario) deleteTenants() {
 
 	s.terraform.Apply(tenants(`a = "renter-a", b = "renter-c"`, allowed+untilSynced))
 	exist("[renter-a renter-c]")
+	s.await("renter-b", "has run its delete hook", func() bool { return len(s.workloads.of("renter-b-post-delete")) > 0 })
 	_, err := s.helmbridge("rollback", "configmap/renters")
 	testenv.Contains(s.t, fmt.Sprint(err), "is not rolled back", "would delete argocd/renter-c")
+
+	// A deletion that has not come is no longer awaited once the change is reverted.
+	s.StopComponent(testenv.ArgoCDSetController)
+	testenv.Contains(s.t, s.applyFails(tenants(`a = "renter-a", b = "renter-d"`, allowed+"timeout = 2")), "argocd/renters has not deleted it")
+	s.terraform.Apply(tenants(`a = "renter-a", b = "renter-c"`, allowed))
+	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDSetController))
 
 	// Without a controller the last Application stays, and so does the empty object.
 	s.terraform.Apply(tenants(`a = "renter-a"`, allowed+"timeout = 3"))

@@ -126,7 +126,8 @@ func TestHistoryCreditsEachWriter(t *testing.T) {
 	s.awaitRevision(kube.ConfigMap, "infra", 8, "changed|helmbridge|mend|extra, values.yaml: db.host, values.yaml: db.port")
 	tf.OK("destroy", "-auto-approve")
 	s.awaitRevision(kube.ConfigMap, "infra", 9, "deleted|||")
-	s.awaitEvent("infra", "Changed: revision 8: changed by "+kubeClient(s.cluster).User(t.Context())+" (as helmbridge claims); extra, values.yaml: db.host, values.yaml: db.port; mend")
+	user := kubeClient(s.cluster).User(t.Context())
+	s.awaitEvent("infra", "Changed: revision 8: changed by "+user+" (as helmbridge claims); extra, values.yaml: db.host, values.yaml: db.port; mend")
 	s.awaitEvent("infra", "revision 9: deleted")
 
 	list := rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"controllerrevisions"}, Verbs: []string{"list"}}

@@ -25,8 +25,8 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
-// The stored form. Every later release must read it, so any change but an optional field needs a new format,
-// and each needs a fixture in e2e/testdata/history.
+// The stored form. Every later release must read it, so any change but an optional field needs a new format
+// and a fixture in e2e/testdata/history.
 const (
 	format = 1
 	// The annotation holds the Revision, so that a list of metadata tells all but the content.

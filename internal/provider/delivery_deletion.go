@@ -108,30 +108,53 @@ func (r *objectResource) awaitGenerated(ctx context.Context, diags *diag.Diagnos
 			return survey.AppsErr == nil && (app == nil || app.DeletionTimestamp == nil)
 		})
 	}
-	return r.awaitDeletions(ctx, diags, private, deleted, timeout)
+	return r.awaitDeletions(ctx, diags, private, deleted, timeout, r.keptBySet)
 }
 
-// awaitDeletions waits until these Applications are gone, and those that an earlier run gave up on.
-func (c *clients) awaitDeletions(ctx context.Context, diags *diag.Diagnostics, private privateState, deleted []*argocd.Application, timeout time.Duration) error {
+// keptBySet reports whether an Application stays because its set generates it again, as after a revert or when it moves to another key.
+func (r *objectResource) keptBySet(ctx context.Context, survey *argocd.Survey, app *argocd.Application) bool {
+	set, _ := survey.Set(ctx, app.SetKey())
+	if set == nil || app.DeletionTimestamp != nil {
+		return false
+	}
+	return !set.Deletes() || survey.EvaluateSet(ctx, r.pipeline.Renderer, set, r.kube).ByName()[app.Name].Name != ""
+}
+
+// awaitDeletions waits until these Applications are gone, and those that an earlier run gave up on. It stops waiting for one that is kept, if that is given.
+func (c *clients) awaitDeletions(ctx context.Context, diags *diag.Diagnostics, private privateState, deleted []*argocd.Application, timeout time.Duration,
+	kept func(context.Context, *argocd.Survey, *argocd.Application) bool,
+) error {
 	awaited := deletionsKey.load(ctx, diags, private)
 	for _, deletion := range application.DeletionsOf(deleted...) {
 		if !slices.Contains(awaited, deletion) {
 			awaited = append(awaited, deletion)
 		}
 	}
-	staying, err := application.AwaitGone(ctx, c.kube, awaited, timeout)
-	if err != nil {
-		deletionsKey.save(ctx, diags, private, awaited)
-		return fmt.Errorf("waiting for the deletion of Applications: %w", err)
+	defer func() { deletionsKey.save(ctx, diags, private, awaited) }()
+	const recheck = 10 * time.Second
+	for deadline := time.Now().Add(timeout); ; {
+		staying, err := application.AwaitGone(ctx, c.kube, awaited, min(recheck, time.Until(deadline)))
+		if err != nil {
+			return fmt.Errorf("waiting for the deletion of Applications: %w", err)
+		}
+		if len(staying) > 0 && kept != nil {
+			survey := c.watcher.Survey(ctx, time.Now())
+			staying = slices.DeleteFunc(staying, func(app *argocd.Application) bool { return kept(ctx, survey, app) })
+		}
+		if awaited = application.DeletionsOf(staying...); len(awaited) == 0 {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return stayingError(c.watcher.Survey(ctx, time.Time{}), staying)
+		}
 	}
-	deletionsKey.save(ctx, diags, private, application.DeletionsOf(staying...))
-	if len(staying) == 0 {
-		return nil
-	}
+}
+
+func stayingError(survey *argocd.Survey, staying []*argocd.Application) error {
 	const named = 10
 	var lines []string
 	for _, app := range staying[:min(len(staying), named)] {
-		lines = append(lines, fmt.Sprintf("%s: %s", app, whyItStays(c.watcher.Survey(ctx, time.Time{}), app)))
+		lines = append(lines, fmt.Sprintf("%s: %s", app, whyItStays(survey, app)))
 	}
 	if len(staying) > named {
 		lines = append(lines, fmt.Sprintf("and %d more", len(staying)-named))

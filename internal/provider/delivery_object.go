@@ -70,7 +70,9 @@ func (r *objectResource) checkCovered(ctx context.Context, want *kube.Object, h 
 }
 
 // deliver awaits the deletions that a write causes and the verdict on it, and records what is left.
-func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, private privateState, plan *objectModel, h history, p published) verdict.Results {
+func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, private privateState, plan *objectModel, h history,
+	p published,
+) verdict.Results {
 	began := time.Now()
 	wait := plan.wait()
 	pending := hasPendingMark(p.object, p.ledger.Manager)
@@ -85,10 +87,6 @@ func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, p
 	}
 	tell(diags, results, writtenAndPending)
 	pending = r.concludeWrite(ctx, diags, private, results, p)
-	// New content may generate again what an earlier write deleted.
-	if !plan.Revision.Equal(h.state.Revision) {
-		deletionsKey.save(ctx, diags, private, nil)
-	}
 	err := r.awaitGenerated(ctx, diags, private, p, timeoutOrDefault(plan.Timeout)-time.Since(began))
 	failed(diags, "Applications that "+p.object.String()+" no longer generates stay", err)
 	plan.RefreshPending = types.BoolValue(pending || err != nil && plan.RefreshPending.IsUnknown())

@@ -50,7 +50,7 @@ func (r *applicationResource) remove(ctx context.Context, diags *diag.Diagnostic
 	if err := app.Delete(ctx, m.DeleteWorkloads.ValueBool()); err != nil {
 		return err
 	}
-	return r.awaitDeletions(ctx, diags, private, deleted, timeoutOrDefault(m.Timeout))
+	return r.awaitDeletions(ctx, diags, private, deleted, timeoutOrDefault(m.Timeout), nil)
 }
 
 // descendantsLinger reports whether an earlier destroy has left descendants that Argo CD is still deleting.

@@ -178,7 +178,11 @@ func TestApplicationDestroy(t *testing.T) {
 		resource.TestStep{PreConfig: func() { f.apps.Merge("app", "metadata: {finalizers: "+cascade+"}") }, Config: f.config(""), Check: f.holds("spec", "null")},
 		resource.TestStep{Config: f.config(applicationHCL("delete_workloads = true", "timeout = 5")), Check: f.holds("metadata.finalizers", "null")},
 		// No controller deletes the workloads here.
-		resource.TestStep{Config: f.config(""), ExpectError: says("waits for Argo CD to finish resources-finalizer")},
+		resource.TestStep{
+			PreConfig:   func() { f.apps.Merge("app", "status: {conditions: [{type: DeletionError, message: the cluster is unreachable}]}") },
+			Config:      f.config(""),
+			ExpectError: says("waits for Argo CD to finish resources-finalizer", "DeletionError"),
+		},
 		resource.TestStep{PreConfig: func() { f.apps.Merge("app", "metadata: {finalizers: null}") }, Config: f.config(""), Check: f.holds("spec", "null")},
 	)
 }

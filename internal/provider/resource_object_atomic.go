@@ -33,7 +33,6 @@ func (r *objectResource) rollBack(ctx context.Context, diags *diag.Diagnostics, 
 	}
 	plan.Key, plan.Values, plan.Data, plan.BinaryData = h.state.Key, h.state.Values, h.state.Data, h.state.BinaryData
 	r.setRevision(plan, h.state.Revision)
-	deletionsKey.save(ctx, diags, private, nil)
 	p.change = earlier.including(plan.change(update.object, p.object, ownKeys))
 
 	report := r.watcher.Await(ctx, plan.wait(), p.change)
@@ -49,7 +48,9 @@ func (r *objectResource) rollBack(ctx context.Context, diags *diag.Diagnostics, 
 }
 
 // writeBack replaces the keys that update wrote. The grant and the metadata stay as the update left them.
-func (r *objectResource) writeBack(ctx context.Context, plan *objectModel, update published, content publish.Content, ownKeys []string) (p published, err error) {
+func (r *objectResource) writeBack(ctx context.Context, plan *objectModel, update published, content publish.Content,
+	ownKeys []string,
+) (p published, err error) {
 	h := history{state: *plan, ledger: update.ledger}
 	err = r.rewrite(ctx, plan, &h, func() error {
 		// The earlier content is there already where the answer to an attempt was lost.

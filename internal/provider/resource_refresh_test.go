@@ -78,6 +78,21 @@ func TestRefreshResource(t *testing.T) {
 	)
 }
 
+func TestARefreshEndsAtItsTimeout(t *testing.T) {
+	f := newFixture(t).withArgoCD()
+	// The announced server never answers, and the provider would wait a day for it.
+	f.AnnounceServer(t, f.namespace, "http://server.example")
+	const refresh = `resource "helmbridge_refresh" "all" {
+	  values_sources = [helmbridge_config_map.a.ref]
+	  wait_for       = "synced"
+	  timeout        = 1
+	}`
+	run(t, resource.TestStep{
+		Config:      f.config(grantedHCL("a", "1", `["shop"]`)+refresh, "refresh = false", "values_server = true", "timeout = 86400"),
+		ExpectError: says("does not answer"),
+	})
+}
+
 func TestRefreshIsQuietWithoutArgoCD(t *testing.T) {
 	f := newFixture(t).withArgoCD()
 	run(t, resource.TestStep{
