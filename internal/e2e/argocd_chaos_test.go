@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,17 +17,22 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
-// TestArgoCDChaos mixes changes, reverts, rollbacks, recreations and kills. HELMBRIDGE_CHAOS is "SEED STEPS".
+// TestArgoCDChaos mixes changes, reverts, rollbacks, recreations and faults. HELMBRIDGE_CHAOS is "SEED STEPS"; by default the seed is the commit's.
 func TestArgoCDChaos(t *testing.T) {
 	if testenv.RerunIsolated(t) {
 		return
 	}
-	seed, steps := uint64(1), 30
+	var seed uint64
+	steps := 30
 	if setting := os.Getenv("HELMBRIDGE_CHAOS"); setting != "" {
 		testenv.Must(fmt.Sscan(setting, &seed, &steps))(t)
+	} else {
+		commit := testenv.Must(exec.Command("git", "rev-parse", "HEAD").Output())(t)
+		seed = testenv.Must(strconv.ParseUint(string(commit[:8]), 16, 64))(t)
 	}
+	t.Logf(`HELMBRIDGE_CHAOS="%d %d"`, seed, steps)
 	startArgoCD(t).run(t, []namedScenario{{"steps", func(s *argoScenario) {
-		c := &chaos{argoScenario: s, random: rand.New(rand.NewPCG(seed, seed)), written: []int{0}, counts: map[string]int{}}
+		c := &chaos{argoScenario: s, random: rand.New(rand.NewPCG(seed, seed)), written: []int{0}, version: "6.7.1", counts: map[string]int{}}
 		c.run(steps)
 	}}})
 }
@@ -37,7 +43,9 @@ type chaos struct {
 	// written are the tags in the order of their writes. A revert repeats one.
 	written    []int
 	serverDown bool
-	// excused counts the older values that were deployed while no server ran.
+	// version is that of the chart, as the ApplicationSet has it.
+	version string
+	// excused counts the older values that were deployed while no server ran, or just after Redis went back.
 	excused int
 	counts  map[string]int
 }
@@ -64,12 +72,24 @@ func (c *chaos) run(steps int) {
 	}
 	c.Submit(c.t, "", stagedSet("chaos", "chaos", "chaos", c.reading("{{object}}"), rollingSync))
 	c.has("0", chaosApps...)
-	actions := []struct {
+	c.edit("still", "tag: still")
+	bystanders := c.onBothRoutes("still")
+	c.has("still", bystanders...)
+	hotfixStays := c.hotfix(bystanders...)
+	type action struct {
 		name string
 		do   func()
+	}
+	var actions []action
+	for _, a := range []struct {
+		action
+		weight int
 	}{
-		{"change", c.change}, {"change", c.change}, {"revert", c.revert}, {"apply", c.apply}, {"apply", c.apply},
-		{"rollback", c.rollback}, {"rollback", c.rollback}, {"recreation", c.recreate}, {"server", c.killOrStartServer}, {"redis", c.killRedis},
+		{action{"change", c.change}, 8}, {action{"revert", c.revert}, 4}, {action{"apply", c.apply}, 6}, {action{"rollback", c.rollback}, 8},
+		{action{"recreation", c.recreate}, 4}, {action{"server", c.killOrStartServer}, 4}, {action{"redis", c.killRedis}, 3},
+		{action{"repo-server", c.repoServerOutage}, 2}, {action{"snapshot", c.restoreRedis}, 2}, {action{"pause", c.pauseLeader}, 1},
+	} {
+		actions = append(actions, slices.Repeat([]action{a.action}, a.weight)...)
 	}
 	for step := range steps {
 		action := actions[c.random.IntN(len(actions))]
@@ -84,9 +104,10 @@ func (c *chaos) run(steps int) {
 	}
 	c.delivered()
 	c.has(c.latest(), chaosApps...)
+	hotfixStays("the run")
 	c.t.Logf("%d steps: %v", steps, c.counts)
 	c.checkOrder()
-	c.t.Logf("a workload went back to an older value %d times while no server ran", c.excused)
+	c.t.Logf("a workload went back to an older value %d times while no server ran, or just after Redis went back", c.excused)
 }
 
 // checkOrder fails if a workload has gone back to an older value, other than between a kill of the server and its next delivery.
@@ -132,6 +153,7 @@ func (c *chaos) apply() {
 	if c.serverDown {
 		c.configure("timeout = 1")
 		testenv.Contains(c.t, c.applyFails(config), ": unconfirmed")
+		c.checkRed()
 		return
 	}
 	c.configure("")
@@ -140,8 +162,17 @@ func (c *chaos) apply() {
 	c.hasNow(c.latest(), chaosApps...)
 }
 
+// checkRed fails if all workloads have the value of an apply that failed.
+func (c *chaos) checkRed() {
+	c.counts["red"]++
+	if !slices.ContainsFunc(chaosApps, func(name string) bool { return c.live(name).Data["tag"] != c.latest() }) {
+		c.t.Error("the apply failed, but all workloads have its value")
+	}
+}
+
 func (c *chaos) rollback() {
 	version := []string{"6.7.1", "6.7.2"}[c.random.IntN(2)]
+	c.version = version
 	c.replace("applications", "chaos-git", "/spec/sources/0/targetRevision", version)
 	c.replace("applications", chaosApps[1+c.random.IntN(2)], "/spec/source/targetRevision", version)
 	c.replace("applicationsets", "chaos", "/spec/template/spec/source/targetRevision", version)
@@ -170,9 +201,69 @@ func (c *chaos) killOrStartServer() {
 }
 
 func (c *chaos) killRedis() {
-	c.StopComponent(testenv.ArgoCDRedis)
-	if c.random.IntN(2) == 0 {
-		c.change()
+	c.restartRedis(false, func() {
+		if c.random.IntN(2) == 0 {
+			c.change()
+		}
+	})
+}
+
+// settle starts the server if need be, and waits until nothing is under way.
+func (c *chaos) settle() {
+	if c.serverDown {
+		c.killOrStartServer()
 	}
-	testenv.Check(c.t, c.StartComponent(c.t.Context(), testenv.ArgoCDRedis))
+	c.delivered()
+	c.areAt(c.version, "chaos-git", "chaos-staging", "chaos-prod")
+	for _, name := range chaosApps[1:3] {
+		c.areAt(fmt.Sprint(testenv.Field(c.apps.Get(name), "spec.source.targetRevision")), name)
+	}
+	c.has(c.latest(), chaosApps...)
+	c.delivered()
+}
+
+// countingSyncs fails if a fault leads to more syncs than it made changes. A RollingSync repeats syncs by itself, so it is left out.
+func (c *chaos) countingSyncs(fault func()) {
+	c.settle()
+	written := len(c.written)
+	syncs := map[string]int64{}
+	for _, name := range chaosApps[:3] {
+		syncs[name] = c.syncs(name)
+	}
+	fault()
+	c.settle()
+	for name, before := range syncs {
+		if more, changes := c.syncs(name)-before, len(c.written)-written; more > int64(changes) {
+			c.t.Errorf("%s synced %d times for %d changes", name, more, changes)
+		}
+	}
+}
+
+func (c *chaos) repoServerOutage() {
+	c.countingSyncs(func() {
+		c.StopComponent(testenv.ArgoCDRepoServer)
+		c.showErrors("chaos-git", "chaos-sidecar", "still-git", "still-sidecar")
+		if c.random.IntN(2) == 0 {
+			c.written = append(c.written, len(c.written))
+			c.configure("timeout = 2")
+			c.applyFails(tagged("chaos", c.latest(), untilSynced))
+			c.checkRed()
+		}
+		testenv.Check(c.t, c.StartComponent(c.t.Context(), testenv.ArgoCDRepoServer))
+	})
+}
+
+func (c *chaos) pauseLeader() { c.countingSyncs(func() { c.whilePaused(c.change) }) }
+
+// restoreRedis brings back the renders from before a green apply.
+func (c *chaos) restoreRedis() {
+	c.settle()
+	testenv.Check(c.t, c.redisClient().Save(c.t.Context()).Err())
+	c.apply()
+	c.checkOrder()
+	noticed := strings.Count(c.server.Log(), "gone back in time")
+	c.restartRedis(true)
+	testenv.Eventually(c.t, "the server has noticed", func() bool { return strings.Count(c.server.Log(), "gone back in time") > noticed })
+	c.settle()
+	c.excused = c.allRegressions()
 }

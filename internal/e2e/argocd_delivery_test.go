@@ -177,7 +177,7 @@ func (s *argoScenario) hooks() {
 	for _, app := range apps {
 		before[app] = s.syncs(app)
 	}
-	s.quietly(s.terraform.Apply(config("second")))
+	testenv.Contains(s.t, s.terraform.Apply(config("second")), "argocd/migrated-git and 3 more: deployed", "argocd/migrated-own: deployed", "only its hooks ran")
 	s.delivered()
 	for _, app := range apps {
 		host := s.live(app + "-pre-upgrade").Data["host"]
@@ -192,6 +192,10 @@ func (s *argoScenario) hooks() {
 		}
 	}
 	s.terraform.Converged()
+
+	// The preview shows that a hook uses the value, so no key is misspelt.
+	s.configure(`preview = "warn"`)
+	lacksAll(s.t, s.terraform.Apply(config("third")), "only its hooks ran")
 }
 
 // unseenHooks has Applications whose status shows no hook: after their recreation over the workloads, and after a sync of one object.
@@ -211,7 +215,7 @@ func (s *argoScenario) unseenHooks() {
 	}
 	runsHooks := func(host string) {
 		s.t.Helper()
-		s.quietly(s.terraform.Apply(values(host) + own))
+		testenv.Contains(s.t, s.terraform.Apply(values(host)+own), "only its hooks ran")
 		for _, app := range apps {
 			if got := s.live(app + "-pre-upgrade").Data["host"]; got != host {
 				s.t.Errorf("the hook of %s has %q, and not %q", app, got, host)

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -277,7 +276,7 @@ func (s *argoScenario) delivered() {
 
 // renders returns the keys of an Application's renders in Redis.
 func (s *argoScenario) renders(app string) []string {
-	client := redis.NewClient(&redis.Options{Addr: s.Redis, Password: testenv.RedisPassword})
+	client := s.redisClient()
 	defer client.Close()
 	return testenv.Must(client.Keys(s.t.Context(), "mfst|*|"+app+"|*").Result())(s.t)
 }

@@ -188,7 +188,7 @@ func (s *argoScenario) native() {
 	for broken, message := range map[string]string{
 		breaksSchema: "the specifications of the schema",
 		badName:      "Error: Application argocd/native: failed",
-		lostObject:   `namespaces "absent" not found`,
+		lostObject:   "ConfigMap absent/lost: not found",
 	} {
 		s.terraform.Write("main.tf", broken)
 		testenv.Contains(s.t, s.terraform.Fails("apply", "-auto-approve"), message)

@@ -237,7 +237,7 @@ func (s *argoScenario) window() {
 	config := func(host string) string {
 		return publishedValues("night", fmt.Sprintf(`tag = "last", hooks = ["pre-upgrade"], onlyForHooks = %q`, host), untilSynced)
 	}
-	s.quietly(s.terraform.Apply(config("day")))
+	s.terraform.Apply(config("day"))
 	setWindows(closed)
 	testenv.Contains(s.t, s.applyFails(config("night")), "argocd/night-git and 1 more: blocked")
 	for _, app := range apps {

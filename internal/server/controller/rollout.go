@@ -38,7 +38,7 @@ func (p pass) reconcileRollouts(ctx context.Context) map[*application]rolloutPla
 	for target, apps := range members {
 		rollout, err := argocd.ReadRollout(ctx, p.Cluster, target)
 		if err == nil {
-			err = p.reconcileRollout(ctx, rollout, apps, places)
+			err = rollout.Restart(ctx, p.Cluster, planRollout(rollout, apps, places))
 		}
 		for _, app := range apps {
 			if p.active.Has(app) {
@@ -77,15 +77,14 @@ func (e *earlierSteps) add(rollout *argocd.Rollout, app *application) {
 	e.runsHooks = e.runsHooks || busy && app.Status.Sync.Status == argocd.StatusSynced
 }
 
-// reconcileRollout lets the steps render in their order, and restarts the rollout once all have.
-func (c *controller) reconcileRollout(ctx context.Context, rollout *argocd.Rollout, apps []*application, places map[*application]rolloutPlace) error {
+// planRollout lets the steps render in their order. Once all have, it returns the Applications for which the rollout must start again.
+func planRollout(rollout *argocd.Rollout, apps []*application, places map[*application]rolloutPlace) (restarted []*argocd.Application) {
 	steps := map[int][]*application{}
 	for _, app := range apps {
 		step := rollout.Step(app.Application)
 		steps[step] = append(steps[step], app)
 	}
 	var earlier earlierSteps
-	var restarted []*argocd.Application
 	for step := range len(rollout.Spec.Strategy.RollingSync.Steps) {
 		for _, app := range steps[step+1] {
 			place := rolloutPlace{canSync: rollout.Syncs(app.Application) && !earlier.unrendered && !earlier.unfinished}
@@ -113,5 +112,5 @@ func (c *controller) reconcileRollout(ctx context.Context, rollout *argocd.Rollo
 	if earlier.unrendered {
 		return nil
 	}
-	return rollout.Restart(ctx, c.Cluster, restarted)
+	return restarted
 }
