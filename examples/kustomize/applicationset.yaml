@@ -21,6 +21,9 @@ spec:
           images: ["shop={{ .registry }}/shop"]
           patches:
             - target: {kind: ConfigMap, name: shop}
-              patch: "[{op: add, path: /data/DATABASE_HOST, value: {{ toJson .databaseHost }} }]"
+              patch: |
+                - op: add
+                  path: /data/DATABASE_HOST
+                  value: {{ toJson .databaseHost }}
       syncPolicy:
         automated: {prune: true}

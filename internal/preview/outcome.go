@@ -46,12 +46,14 @@ type Outcome struct {
 	// Unchecked is set if it may break unnoticed: it was not previewed, and the apply will not know more.
 	Unchecked bool
 	Losses    []Loss
+	// Deleted is set if its ApplicationSet deletes it.
+	Deleted bool
 	// destroyed is set if what becomes of it follows from a destroy, which is meant.
 	destroyed bool
 	// unsupported is set if no login or permission would let it be previewed, as for kustomize.
 	unsupported bool
-	// isSet is set if App names an ApplicationSet, and deleted if one deletes the Application.
-	isSet, deleted bool
+	// isSet is set if App names an ApplicationSet.
+	isSet bool
 	// shownAs stands for a name that must not show.
 	shownAs string
 }
@@ -70,7 +72,7 @@ type Outcomes []Outcome
 // addLosses passes over an Application that its set deletes.
 func (all Outcomes) addLosses(losses []Loss) {
 	for _, loss := range losses {
-		if i := slices.IndexFunc(all, func(o Outcome) bool { return o.App == loss.App && !o.isSet && !o.deleted }); i >= 0 {
+		if i := slices.IndexFunc(all, func(o Outcome) bool { return o.App == loss.App && !o.isSet && !o.Deleted }); i >= 0 {
 			all[i].Losses = append(all[i].Losses, loss)
 			all[i].destroyed = all[i].destroyed || loss.destroyed && !loss.GoesOn
 		}

@@ -68,7 +68,7 @@ func (t *tree) generated(ctx context.Context, from parent, set *argocd.Applicati
 		own.Objects = t.fieldsOf(g, from)
 	}
 	from.forChild(t.survey.App(app.Key()), app).hide(&own)
-	outcome = Outcome{App: own.App, shownAs: own.shownAs, deleted: g.Next == nil}
+	outcome = Outcome{App: own.App, shownAs: own.shownAs, Deleted: g.Next == nil}
 	if g.Next != nil && (g.Old == nil || !sameManifests(g.Old, g.Next) || len(ChangesRead(from.changes, t.survey.References(app))) > 0) {
 		outcome, steps = t.child(ctx, from, g.Old, g.Next)
 	}

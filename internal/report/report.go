@@ -132,7 +132,7 @@ func (b *builder) add(o preview.Outcome, verdicts []verdict.Outcome, names previ
 		app.Notes = append(app.Notes, names.Hide(fmt.Sprintf("%s: the Application %s", loss.ID, loss.Consequence)))
 	}
 	for _, v := range verdicts {
-		if v.App != o.App || v.State == verdict.Deployed {
+		if v.App != o.App || v.State == verdict.Deployed || o.Deleted {
 			continue
 		}
 		if v.State == verdict.Overridden && b.private[v.ID] {
