@@ -182,11 +182,14 @@ func (s *argoScenario) setTraps() {
 	testenv.Contains(s.t, s.applyFails(tenantEntries("traps", a+b, mayDelete)), "applicationsSync: create-update")
 	s.unpublished("traps")
 	s.patchSet("traps", `{"syncPolicy": {"applicationsSync": "create-update"}}`)
-	s.quietly(s.terraform.Apply(tenantEntries("traps", a+b, mayDelete)))
+	s.terraform.Apply(tenantEntries("traps", a+b, mayDelete))
 	s.stays("traps-a", "traps-b")
 
-	// Neither a deletion nor an update that the policy rules out is awaited.
-	s.patchSet("traps", `{"syncPolicy": {"applicationsSync": "create-only"}}`)
+	// Neither a deletion nor an update that the set rules out is awaited.
+	s.patchSet("traps", `{"ignoreApplicationDifferences": [{"jsonPointers": ["/spec/source/helm"]}]}`)
+	s.terraform.Apply(tenantEntries("traps", tenantEntry("a.yaml", "a", "4")+b, mayDelete))
+	s.hasHostNow("traps-a", "2")
+	s.patchSet("traps", `{"syncPolicy": {"applicationsSync": "create-only"}, "ignoreApplicationDifferences": null}`)
 	s.terraform.Apply(tenantEntries("traps", tenantEntry("a.yaml", "a", "3"), mayDelete))
 	s.stays("traps-a", "traps-b")
 	s.hasHostNow("traps-a", "2")

@@ -14,6 +14,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
 
 // quietTime is how long a group whose members cannot be foretold must have gained none, before it counts as complete.
@@ -117,7 +118,7 @@ func (g *group) generate(ctx context.Context, t tree, c *consumerCase) ([]*argoc
 	}
 	if g.generation != set.Generation {
 		g.generation = set.Generation
-		g.expected = t.survey.EvaluateSet(ctx, t.Renderer, set, t.judging)
+		g.expected = t.survey.EvaluateSet(ctx, t.Renderer, set, asWritten{t.judging, c.Change})
 	}
 	members, lacking := g.compare(t.survey, c.Change)
 	counted := slices.DeleteFunc(slices.Clone(members), func(app *argocd.Application) bool { return !t.origin.countsApp(app) })
@@ -143,6 +144,19 @@ func (g *group) generate(ctx context.Context, t tree, c *consumerCase) ([]*argoc
 	default:
 		return members, Verdict{State: Deployed}
 	}
+}
+
+// asWritten reads an object as one change left it. Entries of a shared object are judged together, and each wrote another version.
+type asWritten struct {
+	others source.Reader
+	change *Change
+}
+
+func (r asWritten) Get(ctx context.Context, id kube.ID) (*kube.Object, error) {
+	if r.change != nil && r.change.ID == id && r.change.Object != nil {
+		return r.change.Object, nil
+	}
+	return r.others.Get(ctx, id)
 }
 
 const checkSetController = "Check that the ApplicationSet controller runs."

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
 
 // These stand among the remembered children.
@@ -45,6 +46,17 @@ func (w *Watcher) Baseline(ctx context.Context) Baseline {
 		}
 	}
 	return b
+}
+
+// keepBaseline is for the moment before a write. The entries of a shared object have one Baseline, and an earlier entry may not have
+// begun its wait yet. So what has changed since the run's first write of the object is left out, and counts.
+func (w *Watcher) keepBaseline(ctx context.Context, id kube.ID) {
+	b := w.Baseline(ctx)
+	stored, _ := w.baselines.Load(id)
+	if earlier, found := stored.(Baseline); found {
+		maps.DeleteFunc(b, func(key, fingerprint string) bool { return earlier[key] != fingerprint })
+	}
+	w.baselines.Store(id, b)
 }
 
 // fingerprint cannot use an Application's generation, which also grows with its status.
