@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
@@ -102,6 +103,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		Scope:         argocd.Scope{Namespace: argocdNamespace, ApplicationNamespaces: config.ArgoCD.ApplicationNamespaces, ValuesNamespace: valuesNamespace},
 		Timeout:       seconds(config.ArgoCD.Timeout),
 		ExpectsServer: config.ArgoCD.ValuesServer,
+		Progress:      func(ctx context.Context, line string) { tflog.Info(ctx, line) },
 	}
 	c.previews = c.newGate(preview.Policy{Mode: config.ArgoCD.Preview, Except: config.ArgoCD.PreviewExcept}, charts)
 	if c.previews.On() {
