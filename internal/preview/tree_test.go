@@ -35,6 +35,10 @@ spec:
         valuesObject: {{ toJson (merge (.values | default dict) (ternary (dict "token" (b64enc ($.Values.token | default ""))) dict (eq .name "trusted"))) }}
     - {repoURL: "http://helmbridge/default/infra.git", ref: infra}
 {{ end }}`)},
+	"sets/Chart.yaml": {Data: []byte("{apiVersion: v2, name: sets, version: 1.0.0}")},
+	"sets/templates/a.yaml": {Data: []byte(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: tenants, namespace: argocd},
+ spec: {generators: [{list: {elements: [{name: a}]}}], template: {metadata: {name: '{{ "{{name}}" }}'},
+ spec: {destination: {namespace: prod}, source: {repoURL: git, path: web, helm: {values: 'replicas: {{ .Values.replicas }}'}}}}}}`)},
 	"web/Chart.yaml":         {Data: []byte("{apiVersion: v2, name: web, version: 1.0.0}")},
 	"web/values.schema.json": {Data: []byte(`{"properties": {"replicas": {"type": "integer"}}}`)},
 	"web/templates/a.yaml": {Data: []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} },
@@ -122,9 +126,10 @@ func TestTheChildrenOfARoot(t *testing.T) {
 		"a grandchild gets a breaking value": {
 			"{name: a, chart: parent, values: {apps: [{name: b, values: {replicas: 1|many}}]}}", "root changes, a changes, b breaks!",
 		},
-		"a new child renders":         {"{name: a|b}", "root changes, b changes"},
-		"a new child does not render": {"{name: a|b, values: {replicas: many}}", "root changes, b breaks!"},
-		"a new child lacks a key":     {"{name: a|b, files: [$infra/later.yaml]}", "root changes, b changes"},
+		"a child's set gets a breaking value": {"{name: b, chart: sets, values: {replicas: 1|many}}", "root changes, b changes, a breaks!"},
+		"a new child renders":                 {"{name: a|b}", "root changes, b changes"},
+		"a new child does not render":         {"{name: a|b, values: {replicas: many}}", "root changes, b breaks!"},
+		"a new child lacks a key":             {"{name: a|b, files: [$infra/later.yaml]}", "root changes, b changes"},
 		"a child is for another Argo CD": {
 			"{name: a, chart: parent, server: other, values: {apps: [{name: b, values: {replicas: 1|many}}]}}", "root changes, a changes",
 		},
@@ -218,5 +223,19 @@ func TestTheApplicationsOfASet(t *testing.T) {
 			}
 			testenv.Contains(t, outcomes.Detail(), c.detail)
 		})
+	}
+}
+
+func TestASetShowsNoSensitiveValue(t *testing.T) {
+	s := newTreeStage(t, &Disclosure{Sensitive: Marked{"CANARY-token": true}})
+	set := decoded[argocd.ApplicationSet](t, "tenants", "goTemplate: true, "+
+		"generators: [{git: {repoURL: 'http://helmbridge/default/infra.git', revision: HEAD, files: [{path: '*.yaml'}]}}], "+
+		"template: {metadata: {name: a}, spec: {source: {repoURL: git, path: web, helm: {values: 'token: {{ b64enc .token }}'}}}}")
+	s.survey.KnownSets = map[string]*argocd.ApplicationSet{set.Key(): set}
+	if plain := s.preview(infraWith("token: one"), infraWith("token: two")); len(plain[0].Objects) != 2 {
+		t.Errorf("without a sensitive value, got:\n%s", plain.Detail())
+	}
+	if secret := s.preview(infraWith("token: one"), infraWith("token: CANARY-token")); secret[0].Effect != Changes || len(secret[0].Objects) > 0 {
+		t.Errorf("with a sensitive value, got:\n%s", secret.Detail())
 	}
 }
