@@ -118,12 +118,12 @@ func (s *argoScenario) deleteTenants() {
 	s.terraform.Apply(tenants(`a = "renter-a", b = "renter-c"`, allowed))
 	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDSetController))
 
-	// Without a controller the last Application stays, and so does the empty object.
+	// Without the set's controller the last Application stays, and so does the empty object.
 	s.terraform.Apply(tenants(`a = "renter-a"`, allowed+"timeout = 3"))
 	exist("[renter-a]")
-	s.StopComponent(testenv.ArgoCDController)
+	s.StopComponent(testenv.ArgoCDSetController)
 	testenv.Contains(s.t, s.terraform.Fails("destroy", "-auto-approve"), "not gone in time", "Application argocd/renter-a")
-	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDController))
+	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDSetController))
 	configMaps := s.Client.CoreV1().ConfigMaps("helm-values")
 	if left := testenv.Must(configMaps.Get(s.t.Context(), "renters", metav1.GetOptions{}))(s.t); len(left.Data) > 0 {
 		s.t.Errorf("the object has %v", left.Data)
