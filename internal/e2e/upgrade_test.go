@@ -16,8 +16,9 @@ import (
 
 // These releases are built by .ci/tools from their commits.
 const (
-	firstRelease = "6882364"
-	lastRelease  = "92deadf"
+	firstRelease  = "6882364"
+	secondRelease = "92deadf"
+	lastRelease   = "302a47e"
 )
 
 // useRelease makes the stage run a released build until the returned function is called.
@@ -28,16 +29,15 @@ func (s *stage) useRelease(commit string) (upgrade func()) {
 	config := fmt.Sprintf("provider_installation {\n dev_overrides { \"helmbridge/helmbridge\" = %q }\n}\n", dir)
 	current := s.Env
 	s.Env = append(slices.Clip(current), "TF_CLI_CONFIG_FILE="+filepath.Join(testenv.WriteFiles(s.t, dir, map[string]string{"rc": config}), "rc"))
-	// Only the new build has this argument, which shows which of them runs.
-	s.Write("probe.tf", "provider \"helmbridge\" {\n alias = \"probe\"\n change_cause = 3\n}\n"+
-		"data \"helmbridge_values\" \"probe\" {\n provider = helmbridge.probe\n values_sources = []\n}\n")
-	testenv.Contains(s.t, s.Fails("validate"), `"change_cause" is not expected here`)
+	// Only the new build has this resource, which shows which of them runs.
+	s.Write("probe.tf", `resource "helmbridge_wait" "probe" { applications = ["a/b"] }`)
+	testenv.Contains(s.t, s.Fails("validate"), "Invalid resource type")
 	testenv.Check(s.t, os.Remove(filepath.Join(s.Dir, "probe.tf")))
 	return func() { s.Env = current }
 }
 
 func TestUpgradeFromEachRelease(t *testing.T) {
-	for _, commit := range []string{firstRelease, lastRelease} {
+	for _, commit := range []string{firstRelease, secondRelease, lastRelease} {
 		t.Run(commit, func(t *testing.T) { testUpgrade(t, commit) })
 	}
 }

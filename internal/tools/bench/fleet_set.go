@@ -121,11 +121,14 @@ func (f fleet) changing(ctx context.Context, name string, rounds, times int, cha
 		return nil, err
 	}
 	syncsBefore, err := f.allAre(ctx, "Synced")
-	var mostRequests int64
+	var most work
 	c := &contender{name: name, rounds: rounds}
 	c.run = func() (sample, error) {
 		tag := fmt.Sprint("round-", len(c.samples)+1)
-		f.requests.Store(0)
+		before, err := f.workSoFar(ctx)
+		if err != nil {
+			return sample{}, err
+		}
 		start := time.Now()
 		changed := make(chan error, 1)
 		waiting, cancel := context.WithCancelCause(ctx)
@@ -144,9 +147,16 @@ func (f fleet) changing(ctx context.Context, name string, rounds, times int, cha
 		}
 		syncs, err := f.allAre(ctx, "Synced")
 		c.syncs = max(c.syncs, syncs-syncsBefore)
-		mostRequests = max(mostRequests, f.requests.Load())
 		syncsBefore = syncs
-		c.note = fmt.Sprintf("  syncs: %d, Terraform's requests: %d", c.syncs, mostRequests)
+		after, workErr := f.workSoFar(ctx)
+		most = work{
+			renders: max(most.renders, after.renders-before.renders), requests: max(most.requests, after.requests-before.requests),
+			terraform: max(most.terraform, after.terraform-before.terraform),
+		}
+		each := func(count int64) float64 { return float64(count) / float64(f.size) }
+		c.note = fmt.Sprintf("  for each Application: %.2f renders, %.2f syncs, %.1f API requests (%.2f of Terraform)",
+			each(most.renders), each(c.syncs), each(most.requests), each(most.terraform))
+		err = cmp.Or(err, workErr)
 		return s, cmp.Or(err, f.deployed(ctx, tag, times))
 	}
 	return c, err

@@ -22,6 +22,7 @@ const (
 	servedConfigMaps         = 5000
 	applicationsPerConfigMap = 2
 	configMapsPerApplication = 5
+	configMapsPerSet         = 10
 	servedWrites             = 200
 	maxServerMegabytes       = 300
 	// maxCommitGrowth is how many times as long a commit may take at ten times the size.
@@ -66,6 +67,11 @@ func (l *lab) serverScale(ctx context.Context) error {
 		defer server.Kill()
 		if err := fill(ctx, cluster, server, namespace, size, size*applicationsPerConfigMap); err != nil {
 			return err
+		}
+		for i := range size / configMapsPerSet {
+			if err := cluster.Create(ctx, namespace+"-argocd", generatingSet(server, i)); err != nil {
+				return err
+			}
 		}
 		if err := server.Start(ctx, testenv.ServerWatches); err != nil {
 			return err
@@ -151,6 +157,18 @@ status:
   operationState: {phase: Succeeded, syncResult: {%[2]s, resources: [%[4]s]}}
   history: [%[5]s]
 `, number, sources, revisions, resources, strings.Repeat("{"+sources+"},", 10))
+}
+
+// generatingSet is an ApplicationSet whose generator reads one of the ConfigMaps.
+func generatingSet(server *testenv.Server, number int) string {
+	return fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: set-%d}
+spec:
+  generators: [{git: {repoURL: %q, files: [{path: "*.yaml"}]}}]
+  template: {metadata: {name: "{{key0}}"}, spec: {project: default, source: {repoURL: "https://charts.example", chart: app, targetRevision: 1.0.0}}}
+`, number, server.Repository("default", fmt.Sprint("values-", number*configMapsPerSet)))
 }
 
 func writeToCommit(ctx context.Context, cluster *testenv.Cluster, server *testenv.Server, namespace string, size int) *contender {
