@@ -92,10 +92,16 @@ func (j *judging) add(ctx context.Context, change *Change, consumer argocd.Consu
 	j.cases = append(j.cases, c)
 }
 
-// Get reads the changed objects as they were written, and the others live.
+// Get reads the changed objects as they were last written, and the others live. Entries of one shared object come as several changes.
 func (j *judging) Get(ctx context.Context, id kube.ID) (*kube.Object, error) {
-	if i := slices.IndexFunc(j.changes, func(c Change) bool { return c.ID == id && c.Object != nil }); i >= 0 {
-		return j.changes[i].Object, nil
+	var latest *kube.Object
+	for _, c := range j.changes {
+		if c.ID == id && c.Object != nil && (latest == nil || kube.Newer(c.Object.ResourceVersion, latest.ResourceVersion)) {
+			latest = c.Object
+		}
+	}
+	if latest != nil {
+		return latest, nil
 	}
 	return j.objects.Do(id, func() (*kube.Object, error) { return j.Client.Get(ctx, id) })
 }
