@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/fetch"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -139,6 +140,7 @@ func idsOf(result *Result) []string {
 // helmTemplate runs the real command on the chart in dir, with the options of req.
 func helmTemplate(t testing.TB, dir, valuesFile string, req Options) (string, error) {
 	t.Helper()
+	testenv.NeedsTools(t)
 	program, err := exec.LookPath(byVersion("helm", "helm4"))
 	if err != nil {
 		t.Fatalf("these tests need the commands that `.ci/tools helm helm4` builds on PATH: %v", err)

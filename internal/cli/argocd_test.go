@@ -96,6 +96,7 @@ func expand(ts *testscript.TestScript, text string) string {
 // Each script commits to repositories of its own names.
 func addRepositories(t *testing.T, params *testscript.Params) {
 	dir := t.TempDir()
+	testenv.NeedsTools(t)
 	git := testenv.Must(chartserver.NewGit(chartserver.Options{Wrap: func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("Authorization") != "" {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
 // A new id for the same content would sync every Application after an upgrade.
@@ -42,6 +44,7 @@ func TestIDIsWhatGitComputes(t *testing.T) {
 
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()
+	testenv.NeedsTools(t)
 	cmd := exec.Command("git", append([]string{"-C", dir}, args...)...)
 	cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {

@@ -98,6 +98,7 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		c.pipeline.Resolver.Decryptor = unknownKeys{}
 	}
 	c.watcher = &verdict.Watcher{
+		Progress:      func(ctx context.Context, line string) { tflog.Info(ctx, line) },
 		Renderer:      p.renderer,
 		Client:        c.kube,
 		Scope:         argocd.Scope{Namespace: argocdNamespace, ApplicationNamespaces: config.ArgoCD.ApplicationNamespaces, ValuesNamespace: valuesNamespace},

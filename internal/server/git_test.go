@@ -91,6 +91,7 @@ func (s *gitServer) run(dir string, args ...string) (string, error) {
 		"-c", "user.name=test",
 		"-c", "user.email=test@example.org",
 	}
+	testenv.NeedsTools(s.t)
 	cmd := exec.CommandContext(s.t.Context(), "git", append(options, args...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0"}
 	output, err := cmd.CombinedOutput()

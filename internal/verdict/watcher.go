@@ -102,7 +102,7 @@ func (w *Watcher) plannedAnswer(ctx context.Context, survey *argocd.Survey, id k
 // Argo CD would then go on with its cached render, and could return to it for a day. It comes before each write, so it also takes the Baseline.
 func (w *Watcher) CheckCovered(ctx context.Context, id kube.ID, projects []string) error {
 	survey := w.Survey(ctx, time.Time{})
-	w.baselines.Store(id, w.Baseline(ctx))
+	w.keepBaseline(ctx, id)
 	check := func(answer Answer) error {
 		for _, consumer := range survey.ConsumersOf(argocd.Granted{id: projects}) {
 			for _, r := range consumer.References {

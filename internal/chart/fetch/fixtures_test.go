@@ -12,6 +12,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart/loader"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
 
@@ -184,6 +185,7 @@ func buffered(files []File) []*loader.BufferedFile {
 func runHelm(t *testing.T, args ...string) {
 	t.Helper()
 	home := t.TempDir()
+	testenv.NeedsTools(t)
 	command := exec.CommandContext(t.Context(), "helm", args...)
 	command.Env = append(os.Environ(), "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home, "DOCKER_CONFIG="+home)
 	if output, err := command.CombinedOutput(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
 
@@ -20,6 +21,7 @@ type gitServer struct {
 
 func newGit(t *testing.T, options chartserver.Options) gitServer {
 	t.Helper()
+	testenv.NeedsTools(t)
 	server, err := chartserver.NewGit(options, t.TempDir())
 	must(t, err)
 	t.Cleanup(server.Close)

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/chart/manifest"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/values"
 )
 
@@ -32,6 +33,7 @@ func kustomizeBuild(t *testing.T, objects string, patches []Patch) (string, erro
 	err = errors.Join(err,
 		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(kustomization), 0o600),
 		os.WriteFile(filepath.Join(dir, "objects.yaml"), []byte(objects), 0o600))
+	testenv.NeedsTools(t)
 	program, missing := exec.LookPath("kustomize")
 	if err != nil || missing != nil {
 		t.Fatalf("cannot run the command that `.ci/tools kustomize` installs: %v", errors.Join(err, missing))

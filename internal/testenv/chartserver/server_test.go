@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv/chartserver"
 )
 
@@ -22,6 +23,7 @@ func write(t *testing.T, name, text string) string {
 func showChart(t *testing.T, args ...string) (string, error) {
 	t.Helper()
 	home := t.TempDir()
+	testenv.NeedsTools(t)
 	command := exec.CommandContext(t.Context(), "helm", append([]string{"show", "chart"}, args...)...)
 	command.Env = append(os.Environ(), "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home, "DOCKER_CONFIG="+home)
 	output, err := command.CombinedOutput()
