@@ -33,12 +33,6 @@ type group struct {
 	grewAt  time.Time
 }
 
-func (g *group) String() string {
-	if g.set == nil {
-		return g.pattern
-	}
-	return g.set.String()
-}
 
 func awaited(reason, fix string) Verdict {
 	return Verdict{State: Unconfirmed, Reason: reason, Fix: fix, retryPolicy: untilTimeout}

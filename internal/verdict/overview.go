@@ -185,9 +185,9 @@ func (v *Overview) addObject(change Change, cases []*consumerCase) {
 		switch {
 		case c.origin.change.ID != id:
 		case !c.Child:
-			object.Consumers = append(object.Consumers, Consumer{c.Key(), c.own()[0].Project, c.own()[0].Route, c.State})
+			object.Consumers = append(object.Consumers, Consumer{c.subject(), c.own()[0].Project, c.own()[0].Route, c.State})
 		case c.App != nil:
-			object.Consumers = append(object.Consumers, Consumer{c.Key(), c.App.Project(), routeChild, c.State})
+			object.Consumers = append(object.Consumers, Consumer{c.subject(), c.App.Project(), routeChild, c.State})
 		}
 	}
 	if object.Missing && len(object.Consumers) == 0 {

@@ -45,7 +45,7 @@ func (j *judging) results() Results {
 		byOrigin[c.origin] = append(byOrigin[c.origin], c)
 	}
 	for _, c := range j.cases {
-		outcome := Outcome{App: c.Key(), Verdict: c.Verdict, Level: c.level(byOrigin[c.origin]), summary: "The helmbridge server does not deliver"}
+		outcome := Outcome{App: c.subject(), Verdict: c.Verdict, Level: c.level(byOrigin[c.origin]), summary: "The helmbridge server does not deliver"}
 		if change := cmp.Or(c.Change, c.Origin); change != nil {
 			outcome.ID = change.ID
 		}

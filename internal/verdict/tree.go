@@ -122,15 +122,25 @@ func (o *origin) countsSet(set *argocd.ApplicationSet) bool {
 	return set.DeletionTimestamp == nil && o.counts(set.String(), setFingerprint(set))
 }
 
-// Key tells apart the cases of one origin.
+// Key tells apart the cases of one origin, in which a pattern can be spelt like an Application's key.
 func (c *consumerCase) Key() string {
+	if c.group != nil && c.group.set == nil {
+		return "pattern " + c.group.pattern
+	}
+	return c.subject()
+}
+
+// subject names what the case is about, or is empty for the server's answer alone.
+func (c *consumerCase) subject() string {
 	switch {
 	case c.App != nil:
 		return c.App.Key()
-	case c.group != nil:
-		return c.group.String()
-	default:
+	case c.group == nil:
 		return ""
+	case c.group.set != nil:
+		return c.group.set.String()
+	default:
+		return c.group.pattern
 	}
 }
 

@@ -159,11 +159,11 @@ func (c *consumerCase) noteProgress() bool {
 
 func (j *judging) showProgress(ctx context.Context, cases []*consumerCase) {
 	for _, c := range cases {
-		if c.Key() == "" || j.Progress == nil {
+		if c.subject() == "" || j.Progress == nil {
 			continue
 		}
 		reason, _, _ := strings.Cut(c.Cause(), "\n")
-		if line := strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", c.Key(), c.State, reason), ": "); line != c.shown {
+		if line := strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", c.subject(), c.State, reason), ": "); line != c.shown {
 			c.shown = line
 			j.Progress(ctx, line)
 		}
