@@ -104,7 +104,6 @@ func (p *helmbridge) Configure(ctx context.Context, req provider.ConfigureReques
 		Scope:         argocd.Scope{Namespace: argocdNamespace, ApplicationNamespaces: config.ArgoCD.ApplicationNamespaces, ValuesNamespace: valuesNamespace},
 		Timeout:       seconds(config.ArgoCD.Timeout),
 		ExpectsServer: config.ArgoCD.ValuesServer,
-		Progress:      func(ctx context.Context, line string) { tflog.Info(ctx, line) },
 	}
 	c.previews = c.newGate(preview.Policy{Mode: config.ArgoCD.Preview, Except: config.ArgoCD.PreviewExcept}, charts)
 	if c.previews.On() {
