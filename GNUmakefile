@@ -38,7 +38,7 @@ test-unit:
 	go test -short ./...
 
 test:
-	$(TOOLS) terraform cluster helm helm4 kustomize provider-helm provider-kubernetes provider-random
+	$(TOOLS) terraform cluster helm helm4 kustomize gh provider-helm provider-kubernetes provider-random
 	$(TEST) ./...
 
 # The race detector needs a C compiler.
@@ -51,7 +51,7 @@ test-upgrade:
 	$(TEST) -tags $(TAGS) -run '^TestUpgrade' ./internal/e2e
 
 test-opentofu:
-	$(TOOLS) tofu cluster helm helm4 provider-helm provider-kubernetes provider-random
+	$(TOOLS) tofu cluster helm helm4 gh provider-helm provider-kubernetes provider-random
 	HELMBRIDGE_TEST_TERRAFORM=tofu $(TEST) ./internal/provider ./internal/e2e
 
 # HELMBRIDGE_ARGOCD may name the binary of another version of Argo CD.

@@ -154,9 +154,7 @@ func TestPreviewOfARemovedManifest(t *testing.T) {
 }
 
 func TestReportWorkflowEditsOnlyItsOwnComment(t *testing.T) {
-	if _, err := exec.LookPath("gh"); err != nil {
-		t.Skip("GitHub's command line is not installed")
-	}
+	testenv.NeedsTools(t)
 	workflow := testenv.Must(values.Parse(testenv.Must(os.ReadFile(filepath.Join(examplesDir, "pull-request/report.yml")))(t)))(t)
 	step := values.At(workflow, testenv.Must(values.ParsePath("jobs.report.steps[3]"))(t))
 	marker := values.TextAt(step, "env", "MARKER")

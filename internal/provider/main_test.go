@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -22,7 +23,8 @@ func TestMain(m *testing.M) {
 	chart.ServeWorker()
 	// Left to itself, the test library would download Terraform.
 	program, err := testenv.Terraform()
-	if err != nil {
+	flag.Parse()
+	if err != nil && !testing.Short() {
 		fmt.Fprintln(os.Stderr, err, "(make test installs it)")
 		os.Exit(1)
 	}
@@ -65,6 +67,7 @@ func run(t *testing.T, steps ...resource.TestStep) {
 // runChecked is run, and counts the plans that did without the framework.
 func runChecked(t *testing.T, steps ...resource.TestStep) int32 {
 	t.Helper()
+	testenv.NeedsTools(t)
 	var answered atomic.Int32
 	resource.UnitTest(t, resource.TestCase{
 		Steps: steps,

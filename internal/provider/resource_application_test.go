@@ -179,7 +179,9 @@ func TestApplicationDestroy(t *testing.T) {
 		resource.TestStep{Config: f.config(applicationHCL("delete_workloads = true", "timeout = 5")), Check: f.holds("metadata.finalizers", "null")},
 		// No controller deletes the workloads here.
 		resource.TestStep{
-			PreConfig:   func() { f.apps.Merge("app", "status: {conditions: [{type: DeletionError, message: the cluster is unreachable}]}") },
+			PreConfig: func() {
+				f.apps.Merge("app", "status: {conditions: [{type: DeletionError, message: the cluster is unreachable}]}")
+			},
 			Config:      f.config(""),
 			ExpectError: says("waits for Argo CD to finish resources-finalizer", "DeletionError"),
 		},
