@@ -33,7 +33,6 @@ type group struct {
 	grewAt  time.Time
 }
 
-
 func awaited(reason, fix string) Verdict {
 	return Verdict{State: Unconfirmed, Reason: reason, Fix: fix, retryPolicy: untilTimeout}
 }

@@ -126,11 +126,15 @@ func (p *platform) installServer(t *testing.T) {
 		if t.Failed() {
 			p.logServer(t)
 		}
-		p.helm(t, "uninstall", "helmbridge", "--namespace", "argocd", "--wait", "--cascade", "foreground")
-		_ = p.Client.CoordinationV1().Leases("helm-values").Delete(context.Background(), "helmbridge-server", metav1.DeleteOptions{})
+		p.removeServer(t)
 	})
 	p.helm(t, "upgrade", "--install", "helmbridge", "examples/server", "--namespace", "argocd", "--wait",
 		"--set", "image="+p.image+",gitProjects={default},sidecar.enabled=true")
+}
+
+func (p *platform) removeServer(t *testing.T) {
+	p.helm(t, "uninstall", "helmbridge", "--namespace", "argocd", "--ignore-not-found", "--wait", "--cascade", "foreground")
+	_ = p.Client.CoordinationV1().Leases("helm-values").Delete(context.Background(), "helmbridge-server", metav1.DeleteOptions{})
 }
 
 func (p *platform) logServer(t *testing.T) {
