@@ -128,7 +128,8 @@ func (s *argoScenario) predictsChanges(name string, charts []string, old, next s
 	if predicted := previewedObjects(plan); !slices.Equal(predicted, changed) || len(changed) == 0 || len(changed) >= len(after) && len(charts) > 1 {
 		s.t.Errorf("the preview lists\n%s\nbut these changed:\n%s\n%s", strings.Join(predicted, "\n"), strings.Join(changed, "\n"), plan)
 	}
-	testenv.Contains(s.t, testenv.Must(s.helmbridge("status", "configmap/"+name))(s.t), "git deployed", "sidecar deployed")
+	// No pod runs here, so each rollout stays under way.
+	testenv.Contains(s.t, testenv.Must(s.helmbridge("status", "configmap/"+name))(s.t), "git progressing", "sidecar progressing")
 	s.t.Logf("%d objects changed in %d Applications that had %d, as in:\n%s", len(changed), len(apps), len(before), plan)
 }
 

@@ -56,8 +56,8 @@ func (p *pendingChanges) including(change verdict.Change) verdict.Change {
 	return change
 }
 
-// conclude notes what is left of the given changes, and reports whether anything is.
-func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Results, changes ...verdict.Change) bool {
+// recordPending notes what is left of the given changes, and reports whether anything is.
+func (c *clients) recordPending(ctx context.Context, diags *diag.Diagnostics, private privateState, report verdict.Results, changes ...verdict.Change) bool {
 	failed(diags, "Cannot remove the pending mark", c.watcher.ClearPending(ctx, report))
 	var pending *pendingChanges
 	if left := slices.DeleteFunc(slices.Clone(changes), func(change verdict.Change) bool { return !report.Pending(change.ID) }); len(left) > 0 {
@@ -67,8 +67,8 @@ func (c *clients) conclude(ctx context.Context, diags *diag.Diagnostics, private
 	return pending != nil
 }
 
-// tell makes a diagnostic of each message. ifPending ends those for which something is left to do.
-func tell(diags *diag.Diagnostics, report verdict.Results, ifPending string) {
+// addMessages makes a diagnostic of each message. ifPending ends those for which something is left to do.
+func addMessages(diags *diag.Diagnostics, report verdict.Results, ifPending string) {
 	for _, m := range report.Messages() {
 		if m.Pending {
 			m.Detail += "\n\n" + ifPending

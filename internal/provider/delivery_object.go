@@ -85,17 +85,17 @@ func (r *objectResource) deliver(ctx context.Context, diags *diag.Diagnostics, p
 	case pending:
 		results = r.watcher.AwaitBriefly(ctx, p.change)
 	}
-	tell(diags, results, writtenAndPending)
-	pending = r.concludeWrite(ctx, diags, private, results, p)
+	addMessages(diags, results, writtenAndPending)
+	pending = r.recordPendingWrite(ctx, diags, private, results, p)
 	err := r.awaitGenerated(ctx, diags, private, p, timeoutOrDefault(plan.Timeout)-time.Since(began))
 	failed(diags, "Applications that "+p.object.String()+" no longer generates stay", err)
 	plan.RefreshPending = types.BoolValue(pending || err != nil && plan.RefreshPending.IsUnknown())
 	return results
 }
 
-// concludeWrite is conclude, and also removes an entry's own pending mark, which no other writer's change concerns.
-func (r *objectResource) concludeWrite(ctx context.Context, diags *diag.Diagnostics, private privateState, results verdict.Results, p published) bool {
-	pending := r.conclude(ctx, diags, private, results, p.change)
+// recordPendingWrite is recordPending, and also removes an entry's own pending mark, which no other writer's change concerns.
+func (r *objectResource) recordPendingWrite(ctx context.Context, diags *diag.Diagnostics, private privateState, results verdict.Results, p published) bool {
+	pending := r.recordPending(ctx, diags, private, results, p.change)
 	if mark := publish.EntryPendingAnnotation.Of(p.ledger.Manager); !pending && p.object.Annotations[mark] != "" {
 		remove := func() error { return r.kube.RemoveAnnotations(ctx, p.object.ID, "", mark) }
 		failed(diags, "Cannot remove the pending mark", r.kube.TakeTurn(ctx, p.object.ID, remove))
@@ -107,13 +107,13 @@ func (r *objectResource) concludeWrite(ctx context.Context, diags *diag.Diagnost
 func (r *objectResource) deliverRemoval(ctx context.Context, diags *diag.Diagnostics, change verdict.Change) {
 	if r.autoRefresh && len(change.Projects) > 0 {
 		report := r.watcher.AwaitBriefly(ctx, change)
-		tell(diags, report, "Until a server delivers the change, the Applications keep their manifests.")
+		addMessages(diags, report, "Until a server delivers the change, the Applications keep their manifests.")
 		failed(diags, "Cannot remove the pending mark", r.watcher.ClearPending(ctx, report))
 	}
 }
 
-// foresee warns at plan of the verdicts that need no render. The same apply may still fix their cause.
-func (r *objectResource) foresee(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, planned preview.Change) {
+// warnOfPredictions warns at plan of the verdicts that need no render. The same apply may still fix their cause.
+func (r *objectResource) warnOfPredictions(ctx context.Context, diags *diag.Diagnostics, plan *objectModel, planned preview.Change) {
 	change := verdict.NewChange(planned.ID, planned.Before, planned.After)
 	change.AllowOverridden = sortedTexts(plan.AllowOverridden)
 	if planned.Knowledge == preview.AfterUnknown {

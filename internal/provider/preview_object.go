@@ -35,7 +35,7 @@ func (r *objectResource) previewWrite(ctx context.Context, diags *diag.Diagnosti
 	change := r.plannedChange(ctx, config, plan, h, write)
 	tellPreview(diags, r.previews.Write(ctx, change)...)
 	if change.Granted() {
-		r.foresee(ctx, diags, plan, change)
+		r.warnOfPredictions(ctx, diags, plan, change)
 	}
 }
 

@@ -201,7 +201,7 @@ func (r *applicationResource) await(ctx context.Context, diags *diag.Diagnostics
 	written.Timeout = timeoutOrDefault(m.Timeout)
 	written.Step = (&delivery.Write{Client: r.kube, Scope: r.watcher.Scope, Written: written.App, NewValues: written.NewValues}).Step
 	report := r.watcher.AwaitApplication(ctx, goal, written)
-	tell(diags, report, "The Application is written, and the next apply waits for it again.")
+	addMessages(diags, report, "The Application is written, and the next apply waits for it again.")
 	return !report.Pending(kube.ID{})
 }
 

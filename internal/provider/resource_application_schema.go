@@ -77,7 +77,7 @@ func (*applicationResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 			"labels":      schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Application's labels."},
 			"annotations": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Application's annotations."},
 			"wait":        optionalFlag("Like `wait_for = \"synced\"`, but it also waits for a sync by hand."),
-			"wait_for": waitForAttribute("The apply fails unless the Application gets that far with what was written. "+
+			"wait_for": waitForAttribute("The apply fails unless the Application reaches that stage with what was written. "+
 				"One that is synced by hand need only render. "+firstWaitDoc, stringvalidator.ConflictsWith(path.MatchRoot("wait"))),
 			"timeout": optionalSeconds("Seconds for the wait, and for the deletion; 300 by default."),
 			"delete_workloads": optionalFlag("Destroying the Application deletes what it deployed and runs the chart's delete hooks, " +

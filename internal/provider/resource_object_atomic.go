@@ -36,8 +36,8 @@ func (r *objectResource) rollBack(ctx context.Context, diags *diag.Diagnostics, 
 	p.change = earlier.including(plan.change(update.object, p.object, ownKeys))
 
 	report := r.watcher.Await(ctx, plan.wait(), p.change)
-	tell(diags, report, "This concerns the earlier content, for which the next apply waits again.")
-	plan.RefreshPending = types.BoolValue(r.concludeWrite(ctx, diags, private, report, p))
+	addMessages(diags, report, "This concerns the earlier content, for which the next apply waits again.")
+	plan.RefreshPending = types.BoolValue(r.recordPendingWrite(ctx, diags, private, report, p))
 	outcome := "and the Applications have reached wait_for with it"
 	if plan.RefreshPending.ValueBool() {
 		outcome = "but not all Applications have reached wait_for with it"

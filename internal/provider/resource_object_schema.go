@@ -72,7 +72,7 @@ func (r *objectResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 				MarkdownDescription: "The Argo CD projects whose Applications may read the object; `*` is all. " +
 					"With any, a change also refreshes the Applications that refer to it.",
 			},
-			"wait_for": waitForAttribute("The apply fails unless every consumer gets that far with a change. " + firstWaitDoc),
+			"wait_for": waitForAttribute("The apply fails unless every consumer reaches that stage with a change. " + firstWaitDoc),
 			"timeout":  optionalSeconds(timeoutDoc),
 			"allow_overridden": schema.SetAttribute{
 				Optional: true, ElementType: types.StringType,

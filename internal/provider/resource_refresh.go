@@ -37,7 +37,7 @@ func (*refreshResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 			sourcesName:       schema.DynamicAttribute{Required: true, MarkdownDescription: "The `ref` of each object."},
 			"refresh_pending": schema.BoolAttribute{Computed: true, MarkdownDescription: pendingDoc},
 			"timeout":         optionalSeconds(timeoutDoc),
-			"wait_for": waitForAttribute("The apply fails unless every consumer of the objects gets that far with their new content. " +
+			"wait_for": waitForAttribute("The apply fails unless every consumer of the objects reaches that stage with their new content. " +
 				"It does not wait for a `helmbridge_application` that has their `ref`, which needs its own `wait_for`."),
 		},
 	}
@@ -116,8 +116,8 @@ func (r *refreshResource) deliver(ctx context.Context, diags *diag.Diagnostics, 
 		changes = append(changes, pending.including(change))
 	}
 	results := r.watcher.Await(ctx, waitOf(plan.WaitFor, plan.Timeout), changes...)
-	tell(diags, results, writtenAndPending)
-	return r.conclude(ctx, diags, private, results, changes...)
+	addMessages(diags, results, writtenAndPending)
+	return r.recordPending(ctx, diags, private, results, changes...)
 }
 
 // A refresh leaves nothing in the cluster to read or delete.

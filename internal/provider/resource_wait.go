@@ -61,7 +61,7 @@ func (r *waitResource) await(ctx context.Context, diags *diag.Diagnostics, plan 
 		return
 	}
 	wait := verdict.Wait{Goal: cmp.Or(verdict.ParseStage(m.WaitFor.ValueString()), verdict.Healthy), Timeout: seconds(m.Timeout.ValueInt64())}
-	tell(diags, r.watcher.AwaitApplications(ctx, wait, m.Applications), "The next apply waits again.")
+	addMessages(diags, r.watcher.AwaitApplications(ctx, wait, m.Applications), "The next apply waits again.")
 	if !diags.HasError() {
 		state.Raw = plan.Raw
 	}

@@ -56,7 +56,7 @@ func checkParsable(chartName, output string) error {
 			file = match[1]
 		}
 		if faults[i] != nil {
-			return fmt.Errorf("chart %s: Argo CD cannot read a document of %s: %w. Mend the template, or the values that it prints", chartName, file, faults[i])
+			return fmt.Errorf("chart %s: Argo CD cannot read a document of %s: %w. Fix the template, or the values that it prints", chartName, file, faults[i])
 		}
 	}
 	return nil

@@ -80,7 +80,7 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 	b.planForeignApplications(survey, changes)
 	previewed := append(b.Previewer.Together(ctx, survey, changes, b.edits...), b.decided...)
 	slices.SortFunc(previewed, func(x, y preview.Outcome) int { return cmp.Or(int(y.Effect-x.Effect), cmp.Compare(x.App, y.App)) })
-	var foreseen []verdict.Change
+	var predicted []verdict.Change
 	for _, change := range changes {
 		if err := survey.Missed(change.ID); err != nil {
 			b.fail("%s: %v.", b.disclosure.Sensitive.Hide(change.ID.String()), err)
@@ -89,10 +89,10 @@ func (run Run) Report(ctx context.Context, plan *Plan) (*Report, error) {
 		if change.After != nil && (change.Before != nil || change.Knowledge <= preview.WithPlaceholders) {
 			judged := verdict.NewChange(change.ID, change.Before, change.After)
 			judged.AllowOverridden = b.allowOverridden[change.ID]
-			foreseen = append(foreseen, judged)
+			predicted = append(predicted, judged)
 		}
 	}
-	verdicts := b.Watcher.PredictIn(ctx, survey, verdict.NoStage, foreseen...).Outcomes
+	verdicts := b.Watcher.PredictIn(ctx, survey, verdict.NoStage, predicted...).Outcomes
 	names := b.sensitiveNames(survey)
 	for _, o := range previewed {
 		b.add(o, verdicts, names)

@@ -282,7 +282,7 @@ func waitUntil(ctx context.Context, what string, done func(context.Context) bool
 }
 
 // PauseRenders keeps the sidecar from answering for an Application, after it has read the sources and rendered.
-// waiting reports whether a render has got that far.
+// waiting reports whether a render has reached that point.
 func (a *ArgoCD) PauseRenders(t testing.TB, app string) (waiting func() bool, resume func()) {
 	t.Helper()
 	program := filepath.Join(a.dir, "helmbridge")

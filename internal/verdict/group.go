@@ -17,7 +17,7 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/source"
 )
 
-// quietTime is how long a group whose members cannot be foretold must have gained none, before it counts as complete.
+// quietTime is how long a group whose members cannot be predicted must have gained none, before it counts as complete.
 const quietTime = 5 * time.Second
 
 // group stands for some Applications: those that an ApplicationSet generates, or those that a pattern matches.
@@ -37,7 +37,7 @@ func awaited(reason, fix string) Verdict {
 	return Verdict{State: Unconfirmed, Reason: reason, Fix: fix, retryPolicy: untilTimeout}
 }
 
-// AwaitApplications returns once each pattern of the form NAMESPACE/NAME matches an Application, and all those and their descendants are that far.
+// AwaitApplications returns once each pattern of the form NAMESPACE/NAME matches an Application, and all those and their descendants reach the goal.
 func (w *Watcher) AwaitApplications(ctx context.Context, wait Wait, patterns []string) Results {
 	j := w.newJudging(ctx, nil, wait.Goal, &liveObjects{})
 	j.timeout = wait.Timeout
@@ -87,7 +87,7 @@ func (g *group) match(t tree) ([]*argocd.Application, Verdict) {
 		return nil, awaited("no Application matches it", "Check the name, and what should create it. "+scopeFix)
 	case isGlob && (slices.ContainsFunc(members, isNew) || time.Since(g.grewAt) < quietTime):
 		return members, stillGrowing
-	// Until all others are that far, one of them may deploy a further match.
+	// Until all others reach the goal, one of them may deploy a further match.
 	case isGlob && slices.ContainsFunc(t.open(), func(other *consumerCase) bool { return other.App != nil }):
 		return members, stillGrowing
 	default:
@@ -116,7 +116,7 @@ func (g *group) generate(ctx context.Context, t tree, c *consumerCase) ([]*argoc
 	members, lacking := g.compare(t.survey, c.Change)
 	counted := slices.DeleteFunc(slices.Clone(members), func(app *argocd.Application) bool { return !t.origin.countsApp(app) })
 	grew := slices.ContainsFunc(counted, func(app *argocd.Application) bool { return t.known[app.Key()] == nil })
-	unforeseen := len(g.expected.Unknown) > 0
+	unevaluated := len(g.expected.Unknown) > 0
 	ownFaults := appset.Result{Entries: slices.DeleteFunc(slices.Clone(g.expected.Entries), func(e appset.Entry) bool { return !c.Change.owns(e.Key) })}
 	const fix = "Fix that, and apply again."
 	switch failure := set.Failure(); {
@@ -125,12 +125,12 @@ func (g *group) generate(ctx context.Context, t tree, c *consumerCase) ([]*argoc
 		return nil, Verdict{State: Deployed}
 	case failure != nil && len(g.expected.Faults()) > 0 && (len(lacking) > 0 || len(ownFaults.Faults()) > 0):
 		return members, Verdict{State: Failed, Reason: c.hideSpec(argocd.Abridge(g.expected.Faults())), Fix: fix}
-	case failure != nil && (len(lacking) > 0 || unforeseen):
+	case failure != nil && (len(lacking) > 0 || unevaluated):
 		return members, Verdict{State: Failed, Reason: kube.Summarize(failure.Error()), Fix: fix, retryPolicy: policyFor(argocd.IsOutage(failure.Error()))}
 	case len(lacking) > 0, len(ownFaults.Faults()) > 0, len(set.Status.Conditions) == 0:
 		return members, awaited(strings.TrimSuffix("it has not generated its Applications yet: "+argocd.Abridge(lacking), ": "), checkSetController)
 	// Only the server's refresh tells when a set has been reconciled.
-	case unforeseen && c.Change == nil && (grew || time.Since(g.grewAt) < quietTime):
+	case unevaluated && c.Change == nil && (grew || time.Since(g.grewAt) < quietTime):
 		return members, stillGrowing
 	case c.Change != nil && len(counted) == 0 && len(c.Change.RemovedKeys) == 0:
 		return nil, Verdict{State: NoEffect, Reason: "it creates or alters no Application", Fix: "Check that its template uses the value.", Reached: Rendered}
@@ -171,7 +171,7 @@ func (g *group) compare(survey *argocd.Survey, change *Change) (members []*argoc
 		}
 	}
 	for _, app := range survey.GeneratedBy(g.set.Key()) {
-		if _, foreseen := expected[app.Name]; !foreseen && len(g.expected.Unknown) > 0 {
+		if _, evaluated := expected[app.Name]; !evaluated && len(g.expected.Unknown) > 0 {
 			members = append(members, app)
 		}
 	}
