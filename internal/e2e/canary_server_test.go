@@ -57,7 +57,7 @@ func TestCanaryServer(t *testing.T) {
 	testenv.Eventually(t, "the server has seen the error", func() bool { return strings.Contains(s.Log(), "an Application does not render") })
 	s.putSecret("twin", "pw: "+password+"\n"+canary+"key: 1\n")
 	s.awaitRevision(kube.Secret, "twin", 2, "changed|kubectl||values.yaml")
-	s.awaitEvent("login", "revision 1: created by helmbridge; values.yaml")
+	s.awaitEvent("login", "(as helmbridge claims); values.yaml")
 	s.awaitEvent("twin", "DeliveryFailed")
 	w.search("the Events", []byte(fmt.Sprint(s.events("twin"), s.events("login"))))
 	for _, name := range []string{"twin", "login"} {

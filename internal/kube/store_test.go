@@ -113,7 +113,7 @@ func TestARefusalShowsNoSecret(t *testing.T) {
 	client, o := through(t, func(_ http.Handler, w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprint(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "message": "a policy denies CANARY and cHc6IENBTkFSWQo="}`)
+		fmt.Fprint(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 400, "message": "a policy denies CANARY and cHc6IENBTkFSWQo="}`)
 	})
 	o.Kind, o.Data["k"] = Secret, []byte("pw: CANARY\n")
 	_, err := client.Create(t.Context(), o)

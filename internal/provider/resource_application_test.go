@@ -150,8 +150,10 @@ func TestApplicationWait(t *testing.T) {
 		_ = unstructured.SetNestedField(app.Object, testenv.Field(app, "spec.source"), "status", "sync", "comparedTo", "source")
 		_ = unstructured.SetNestedField(app.Object, testenv.Field(app, "spec.source"), "status", "operationState", "syncResult", "source")
 	})
+	// Without the sidecar no secret is in play, so Argo CD's messages show.
+	const native = "wait = true\ndelivery = \"native\""
 	step := func(answer, arguments string, message ...string) resource.TestStep {
-		s := resource.TestStep{PreConfig: func() { status.Store(testenv.Manifests(t, answer)[0]) }, Config: f.config(applicationHCL("wait = true", arguments))}
+		s := resource.TestStep{PreConfig: func() { status.Store(testenv.Manifests(t, answer)[0]) }, Config: f.config(applicationHCL(native, arguments))}
 		if message != nil {
 			s.ExpectError = says(message...)
 		}

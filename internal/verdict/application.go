@@ -28,6 +28,7 @@ func (w *Watcher) AwaitApplication(ctx context.Context, goal Stage, write Write)
 	}
 	projects, _ := w.Scope.AppProjects(ctx, w.Client)
 	c := &consumerCase{Facts: Facts{Goal: goal, App: write.App, AwaitsManualSync: write.AwaitsManualSync, Projects: projects}}
+	c.HookUsesChange = w.hookChanges(write.App)
 	c.origin = newOrigin(nil, write.Baseline, write.Children)
 	j := w.newJudging(ctx, nil, goal, &liveObjects{})
 	j.timeout = write.Timeout

@@ -87,9 +87,13 @@ func (j *judging) add(ctx context.Context, change *Change, consumer argocd.Consu
 		c.Overrides = change.overrides(consumer.References, func(index int) *values.Stack { return j.mergedValues(ctx, consumer, index) })
 	}
 	c.SecretSpec = j.secretSpecs()[app.Key()]
-	c.HookUsesChange = j.HookChanges != nil && j.HookChanges(app.Key())
+	c.HookUsesChange = j.hookChanges(app)
 	j.readRollout(ctx, c)
 	j.cases = append(j.cases, c)
+}
+
+func (w *Watcher) hookChanges(app *argocd.Application) bool {
+	return w.HookChanges != nil && w.HookChanges(app.Key())
 }
 
 // Get reads the changed objects as they were last written, and the others live. Entries of one shared object come as several changes.

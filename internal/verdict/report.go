@@ -88,7 +88,10 @@ func (c *consumerCase) level(all []*consumerCase) Level {
 	}
 }
 
-func (c *consumerCase) tookChange() bool { return c.State == Deployed && !c.onlyHooks }
+// tookChange reports whether the change has altered something in this Application beside its hooks.
+func (c *consumerCase) tookChange() bool {
+	return c.App != nil && c.State == Deployed && !c.onlyHooks && !c.awaitsItsWrite() && !c.readsOtherKeys()
+}
 
 // awaitsItsWrite reports whether the Application was judged by a spec that Terraform replaces after this change.
 func (c *consumerCase) awaitsItsWrite() bool {
