@@ -25,8 +25,8 @@ func newMetrics() *metrics {
 	}
 	return &metrics{
 		registry:    registry,
-		gitRequests: counter("helmbridge_git_requests_total", "Git requests, by HTTP status.", "code"),
-		refreshes:   counter("helmbridge_refreshes_total", "Refreshes of an Application, by result.", "result"),
+		gitRequests: counter("helmbridge_git_requests_total", "Git requests, by HTTP status. Git tries once without the login, so some 401 are normal.", "code"),
+		refreshes:   counter("helmbridge_refreshes_total", "Refreshes of an Application, by result: refreshed, did_not_render or failed.", "result"),
 		writeErrors: counter("helmbridge_write_errors_total", "Failed writes of the server's Lease, its record and the history.", "object"),
 		waiting:     factory.NewGauge(prometheus.GaugeOpts{Name: "helmbridge_applications_waiting", Help: "Applications that have yet to render a change."}),
 		watchUp: factory.NewGaugeVec(prometheus.GaugeOpts{
