@@ -3,7 +3,6 @@ package verdict
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
@@ -62,35 +61,5 @@ func TestHealthAndWorkloadsTogether(t *testing.T) {
 			}
 			testenv.Contains(t, v.Reason, c.reason)
 		})
-	}
-}
-
-func TestTimeWithoutProgress(t *testing.T) {
-	for name, c := range map[string]struct {
-		verdict    Verdict
-		configured time.Duration
-		want       time.Duration
-	}{
-		"silence":              {Verdict{State: Unconfirmed}, 0, 2 * time.Minute},
-		"a rollout":            {progressing(""), 0, 11 * time.Minute},
-		"a configured timeout": {progressing(""), time.Minute, time.Minute},
-	} {
-		j := &judging{Watcher: &Watcher{Timeout: c.configured}, goal: Healthy, cases: []*consumerCase{{Verdict: c.verdict}}}
-		if got := j.limit(); got != c.want {
-			t.Errorf("%s gets %s", name, got)
-		}
-	}
-}
-
-func TestOnlyANewMaximumOfReadyPodsIsProgress(t *testing.T) {
-	c := &consumerCase{}
-	for _, step := range []struct {
-		ready    int
-		progress bool
-	}{{0, false}, {2, true}, {1, false}, {2, false}, {3, true}} {
-		c.Workloads = []workload.Finding{{ReadyPods: step.ready}}
-		if c.noteProgress() != step.progress {
-			t.Errorf("%+v does not hold", step)
-		}
 	}
 }

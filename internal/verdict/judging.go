@@ -46,6 +46,8 @@ type consumerCase struct {
 	// since is when it came into its state, and closed is set once that stands.
 	since  time.Time
 	closed bool
+	// underWayAt is when a rollout or hook was last seen to run.
+	underWayAt time.Time
 	// unread is set for a child until its first reading.
 	unread bool
 	// furthest is the stage that it has reached at best, and readErr is why the last reading failed.

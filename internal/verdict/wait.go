@@ -100,7 +100,8 @@ func (j *judging) open() []*consumerCase {
 // limit is how long the wait goes on without progress.
 func (j *judging) limit() time.Duration {
 	timeout := defaultTimeout
-	if slices.ContainsFunc(j.open(), func(c *consumerCase) bool { return c.underWay }) {
+	// Silence counts from the end of a rollout or hook, after which Argo CD's status lags for a moment.
+	if slices.ContainsFunc(j.open(), func(c *consumerCase) bool { return time.Since(c.underWayAt) < defaultTimeout }) {
 		timeout = rolloutTimeout
 	}
 	timeout = cmp.Or(j.timeout, j.Timeout, timeout)
@@ -136,6 +137,9 @@ func (j *judging) judge(open []*consumerCase) (progress bool) {
 		}
 		if c.State != before.State || c.retryPolicy != before.retryPolicy {
 			c.since = c.Now
+		}
+		if c.underWay {
+			c.underWayAt = c.Now
 		}
 		grace, limited := graceTimes[c.retryPolicy]
 		c.closed = limited && c.Now.Sub(c.since) >= grace
