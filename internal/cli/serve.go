@@ -65,7 +65,8 @@ func (p program) serveCommand() *cobra.Command {
 	valuesNamespace := cmp.Or(os.Getenv(sidecar.EnvNamespace), source.DefaultNamespace)
 	f.StringVar(&config.ValuesNamespace, "values-namespace", valuesNamespace, "`namespace` of the published objects")
 	f.StringVar(&config.ArgoCDNamespace, "argocd-namespace", argocd.DefaultNamespace, "Argo CD's `namespace`")
-	f.StringArrayVar(&config.ApplicationNamespaces, "application-namespaces", nil, "`namespaces` or globs beside those in argocd-cmd-params-cm, separated by commas")
+	f.StringArrayVar(&config.ApplicationNamespaces, "application-namespaces", nil,
+		"`namespaces` or globs beside those in argocd-cmd-params-cm, separated by commas")
 	f.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: KUBECONFIG, then ~/.kube/config, then the pod's service account)")
 	return cmd
 }

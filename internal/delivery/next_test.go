@@ -136,7 +136,7 @@ func TestNext(t *testing.T) {
 		{"only hooks can differ", State{}, git, []edit{newCommit, withHooks}, StartSync, AtRest, 0},
 		{"in a closed window", State{}, Facts{References: byGit, WindowClosed: closed}, []edit{newCommit, withHooks}, Wait, AtRest, 0},
 		{"a new commit without hooks", State{}, git, []edit{newCommit}, Rest, AtRest, 0},
-		{"only other keys differ", State{}, Facts{References: byGit, EqualCommits: map[int]string{1: "c2"}}, []edit{newCommit, withHooks}, Refresh, Refreshing, NewCommit},
+		{"other keys alone", State{}, Facts{References: byGit, EqualCommits: map[int]string{1: "c2"}}, []edit{newCommit, withHooks}, Refresh, Refreshing, NewCommit},
 		{"Argo CD passed over the commit", State{}, git, []edit{newCommit, outOfSync}, Refresh, Refreshing, NewSync},
 		{"marked while it was manual", State{}, sidecar, []edit{marked, outOfSync}, Refresh, Refreshing, NewSync},
 		{"an old commit waits for health", State{}, git, []edit{newCommit, automatedOp, forHealth}, StopSync, Stopping, 0},

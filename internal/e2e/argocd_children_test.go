@@ -102,7 +102,8 @@ func (s *argoScenario) cycle() {
 	manifests := argoApplication("cycle", served) + argoApplication("leaf", leaf) +
 		argoApplication("back", argoSpec("default", fmt.Sprintf("source: {repoURL: %q, path: apps}", back), syncManual))
 	config := func(tag string) string {
-		return fmt.Sprintf("resource \"helmbridge_config_map\" \"cycle\" {\n name = \"cycle\"\n argocd_projects = [\"default\"]\n data = { \"all.yaml\" = %q }\n %s\n}",
+		return fmt.Sprintf("resource \"helmbridge_config_map\" \"cycle\" {\n name = \"cycle\"\n"+
+			" argocd_projects = [\"default\"]\n data = { \"all.yaml\" = %q }\n %s\n}",
 			strings.Replace(manifests, "TAG", tag, 1), untilHealthy)
 	}
 	s.terraform.Apply(config("first"))

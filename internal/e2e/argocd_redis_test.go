@@ -34,13 +34,15 @@ func TestArgoCDRedis(t *testing.T) {
 	})
 	plain := startRedis(t, fmt.Sprintf("tls-port %d\ntls-cert-file %[2]s/tls.crt\ntls-key-file %[2]s/tls.key\ntls-auth-clients no\n"+
 		"requirepass first\nuser helmbridge on >second ~mfst|* ~git-refs|* ~helmbridge|* +scan +del +get +set +select", ports[0], dir))
-	sentinel := startRedis(t, "requirepass third\nsentinel monitor argocd "+strings.Replace(plain, ":", " ", 1)+" 1\nsentinel auth-pass argocd first", "--sentinel")
+	monitor := "sentinel monitor argocd " + strings.Replace(plain, ":", " ", 1) + " 1"
+	sentinel := startRedis(t, "requirepass third\n"+monitor+"\nsentinel auth-pass argocd first", "--sentinel")
 	open := startRedis(t, "")
 	sharded := startRedis(t, fmt.Sprintf("cluster-enabled yes\ncluster-port %d", ports[1]))
 	shard := redis.NewClient(&redis.Options{Addr: sharded})
 	defer shard.Close()
 	testenv.Eventually(t, "one shard has all slots", func() bool { return shard.Do(t.Context(), "cluster", "addslotsrange", 0, 16383).Err() == nil })
-	addresses := strings.NewReplacer("PLAIN", plain, "SECURE", fmt.Sprint("127.0.0.1:", ports[0]), "SENTINEL", sentinel, "OPEN", open, "SHARDED", sharded, "DIR", dir)
+	addresses := strings.NewReplacer("PLAIN", plain, "SECURE", fmt.Sprint("127.0.0.1:", ports[0]),
+		"SENTINEL", sentinel, "OPEN", open, "SHARDED", sharded, "DIR", dir)
 
 	cluster := testenv.SharedCluster(t)
 	// settings are those of argocd-cmd-params-cm, secret is the content of the Secret argocd-redis, and values are the chart's under sidecar.
@@ -49,8 +51,10 @@ func TestArgoCDRedis(t *testing.T) {
 		address, prefix                 string
 		database                        int
 	}{
-		"Argo CD's own":      {settings: "redis.server: 'PLAIN', redis.db: ''", secret: "auth: first"},
-		"externalRedis":      {settings: "redis.server: 'PLAIN', redis.db: '3'", secret: "redis-username: helmbridge, redis-password: second, auth: old", database: 3},
+		"Argo CD's own": {settings: "redis.server: 'PLAIN', redis.db: ''", secret: "auth: first"},
+		"externalRedis": {
+			settings: "redis.server: 'PLAIN', redis.db: '3'", secret: "redis-username: helmbridge, redis-password: second, auth: old", database: 3,
+		},
 		"the operator":       {secret: "admin.password: first", flags: "--redis=PLAIN"},
 		"keys of one's own":  {settings: "redis.server: 'PLAIN'", secret: "u: helmbridge, p: second", values: "redisUsernameKey: u, redisSecretKey: p"},
 		"no Secret":          {settings: "redis.server: 'OPEN', redis.db: none", address: open},

@@ -70,7 +70,8 @@ func (s *argoScenario) quotedPassword() {
 	s.has("CANARY-first", "quoted")
 
 	shown := s.applyFails(rotated("quoted", "CANARY-second", untilSynced))
-	testenv.Contains(s.t, shown, "argocd/quoted: failed", "Job default/quoted: spec.template: Invalid value; field is immutable", "Pod default/quoted: spec: Forbidden")
+	testenv.Contains(s.t, shown, "argocd/quoted: failed",
+		"Job default/quoted: spec.template: Invalid value; field is immutable", "Pod default/quoted: spec: Forbidden")
 	testenv.Contains(s.t, fmt.Sprint(testenv.Field(s.apps.Get("quoted"), "status.operationState")), "CANARY-first", "CANARY-second")
 	status, err := s.helmbridge("status", "-o", "json")
 	testenv.Contains(s.t, status, "field is immutable")
@@ -249,7 +250,8 @@ func (s *argoScenario) twoLeaders() {
 func (s *argoScenario) stuckSync() {
 	s.asAdministrator()
 	config := func(values, wait string) string {
-		own := strings.Replace(s.ownApplication("held-own", "held", wait), "automated = {}", `automated = { prune = true }, syncOptions = ["PrunePropagationPolicy=background"]`, 1)
+		const prunes = `automated = { prune = true }, syncOptions = ["PrunePropagationPolicy=background"]`
+		own := strings.Replace(s.ownApplication("held-own", "held", wait), "automated = {}", prunes, 1)
 		return publishedValues("held", `hooks = ["post-upgrade"], `+values, wait) + own
 	}
 	s.terraform.Apply(config(`tag = "1"`, untilSynced))

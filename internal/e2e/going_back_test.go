@@ -174,7 +174,7 @@ func TestRollbackShowsAsDrift(t *testing.T) {
 	testenv.Contains(t, string(output), "has the content of revision 1", "/app deployed")
 	s.holds("map[old:1 values.yaml:tag: one\n]")
 	r := s.server.awaitRevision(kube.ConfigMap, "infra", 3, "changed|helmbridge-patch|rollback to revision 1; incident 42|bytes, new, old, values.yaml: tag")
-	if user := kubeClient(s.cluster).User(t.Context()); user == "" || fmt.Sprint(r.Projects, r.User, r.Data["bytes"]) != fmt.Sprint("[blog shop]", user, "[255]") {
+	if user := kubeClient(s.cluster).User(t.Context()); user == "" || fmt.Sprintf("%s %s %x", r.Projects, r.User, r.Data["bytes"]) != "[blog shop] "+user+" ff" {
 		t.Errorf("%q made the revision %+v", user, r)
 	}
 	testenv.Contains(t, s.OK("plan"), `tag = "one" -> "two"`, `- "old"`, `- "bytes"`, `+ "new"`)

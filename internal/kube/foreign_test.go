@@ -14,15 +14,18 @@ import (
 )
 
 func TestSummarize(t *testing.T) {
-	for message, want := range map[string]string{
-		`Job.batch "a" is invalid: spec.template: Invalid value: {"env":[{"value":"hunter2"}]}: field is immutable`: "spec.template: Invalid value; field is immutable",
-		`is invalid: [spec.containers[0].env[12].name: Required value, data[hunter2]: Too long]`:                    "spec.containers[0].env[12].name: Required value; data: Too long",
-		`metadata.labels.hunter2.name: Forbidden`:                                                                   "metadata.labels: Forbidden",
-		`error when patching "/a": admission webhook "a.example" denied the request`:                                `admission webhook "a.example"; denied the request`,
-		`it holds admission webhook "hunter2"`:                                                                      "",
+	for _, c := range []struct{ message, want string }{
+		{
+			`Job.batch "a" is invalid: spec.template: Invalid value: {"env":[{"value":"hunter2"}]}: field is immutable`,
+			"spec.template: Invalid value; field is immutable",
+		},
+		{`is invalid: [spec.containers[0].env[12].name: Required value, data[hunter2]: Too long]`, "spec.containers[0].env[12].name: Required value; data: Too long"},
+		{`metadata.labels.hunter2.name: Forbidden`, "metadata.labels: Forbidden"},
+		{`error when patching "/a": admission webhook "a.example" denied the request`, `admission webhook "a.example"; denied the request`},
+		{`it holds admission webhook "hunter2"`, ""},
 	} {
-		if got, _, _ := strings.Cut(Summarize(message), "(the text is withheld"); strings.TrimSpace(got) != want {
-			t.Errorf("%s\ngives %q, want %q", message, got, want)
+		if got, _, _ := strings.Cut(Summarize(c.message), "(the text is withheld"); strings.TrimSpace(got) != c.want {
+			t.Errorf("%s\ngives %q, want %q", c.message, got, c.want)
 		}
 	}
 }

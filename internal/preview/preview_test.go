@@ -156,7 +156,7 @@ func TestOnlyAChangeInAHookCountsAsOne(t *testing.T) {
 	p := newPreviewer(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {helm.sh/hook: pre-upgrade}},
  data: {level: {{ .Values.level }}, random: x{{ randAlpha 9 }} }}`)
 	change(t, p, "used", "level: x1", "level: x2")
-	change(t, p, "typo", "level: x1", "{level: x1, levle: x2}")
+	change(t, p, "typo", "level: x1", "{level: x1, lvl: x2}")
 	if !p.ChangesHook("/used") || p.ChangesHook("/typo") {
 		t.Errorf("the hook changes: %v with the value, and %v with a typo", p.ChangesHook("/used"), p.ChangesHook("/typo"))
 	}

@@ -33,14 +33,6 @@ func (r *objectResource) checkDelivery(m *objectModel) error {
 	}
 }
 
-// before returns the object as it was before this write, or nil.
-func (h history) before() *kube.Object {
-	if h.live.UID == "" {
-		return nil
-	}
-	return &h.live
-}
-
 // prepareDelivery tells the server, in an object that is about to be written, who changes it, why, and what to do with that.
 func (r *objectResource) prepareDelivery(ctx context.Context, want *kube.Object, h history, awaitsVerdict bool) {
 	want.Annotations[kube.UserAnnotation] = r.kube.User(ctx)

@@ -74,7 +74,7 @@ func TestJudge(t *testing.T) {
 		{"a lost value", nil, func(f *Facts) { f.Overrides = []Override{{Path: "tag", Winner: "inline"}} }, Overridden, final, "tag loses to inline"},
 		{"its writer has more to do", nil, func(f *Facts) { f.Change, f.Delivering = nil, true }, Unconfirmed, untilTimeout, "has not rendered"},
 		{"a child cannot be read", nil, func(f *Facts) { f.UnseenChildren = []string{"team/a"} }, Unconfirmed, gracePeriod, "team/a"},
-		{"a child has not been compared", []string{"comparedTo: {source: {chart: a", "comparedTo: {source: {chart: b"}, asChild, Unconfirmed, untilTimeout, "has not"},
+		{"a child is not compared yet", []string{"comparedTo: {source: {chart: a", "comparedTo: {source: {chart: b"}, asChild, Unconfirmed, untilTimeout, "has not"},
 		{"a child's hooks have not run", earlierSpec, asChild, Deployed, final, "its hooks have not run"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

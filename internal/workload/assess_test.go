@@ -189,8 +189,10 @@ func TestOwnStatus(t *testing.T) {
 		"stale condition":       {certificate, `status: {conditions: [{type: Issuing, observedGeneration: 2}, {type: Ready, observedGeneration: 1}]}`, stale},
 		"one old condition":     {certificate, `status: {conditions: [{type: A, observedGeneration: 1}, {type: B, observedGeneration: 2}]}`, expected{}},
 		"no generation":         {certificate, `status: {conditions: [{type: Ready, status: "True"}]}`, expected{}},
-		"not ready":             {certificate, `status: {conditions: [{type: Ready, status: "False", reason: Expired, message: CANARY}]}`, expected{Unready, NoGrace, "Expired"}},
-		"text for a reason":     {certificate, `status: {conditions: [{type: Ready, status: "False", reason: "no CANARY"}]}`, expected{phase: Unready}},
+		"not ready": {
+			certificate, `status: {conditions: [{type: Ready, status: "False", reason: Expired, message: CANARY}]}`, expected{Unready, NoGrace, "Expired"},
+		},
+		"text for a reason": {certificate, `status: {conditions: [{type: Ready, status: "False", reason: "no CANARY"}]}`, expected{phase: Unready}},
 		"deadline": {
 			deployment, `status: {conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, message: CANARY}]}`,
 			expected{Unready, NoGrace, "ProgressDeadlineExceeded"},

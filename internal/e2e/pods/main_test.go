@@ -74,16 +74,14 @@ func sharedPlatform(t *testing.T) *platform {
 }
 
 // helm runs Helm at the top of the checkout. It also serves in a test's clean-up.
-func (p *platform) helm(t *testing.T, args ...string) string {
+func (p *platform) helm(t *testing.T, args ...string) {
 	t.Helper()
 	cmd := exec.Command("helm", args...)
 	cmd.Dir = testenv.Root()
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+p.Kubeconfig)
-	output, err := cmd.CombinedOutput()
-	if err != nil {
+	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("helm %s: %v\n%s", strings.Join(args, " "), err, output)
 	}
-	return string(output)
 }
 
 var releasedImage = regexp.MustCompile(`ghcr\.io/helmbridge/helmbridge:[\w.-]+`)

@@ -114,7 +114,8 @@ func TestUninstallLeavesOnlyWhatWasPublished(t *testing.T) {
 	s := p.newScenario(t)
 	s.apply(`round = "first"`)
 	before := p.remains(t)
-	p.helm(t, "install", "helmbridge", "examples/server", "--namespace", "argocd", "--wait", "--set", "image="+p.image+",gitProjects={default},sidecar.enabled=true")
+	p.helm(t, "install", "helmbridge", "examples/server", "--namespace", "argocd", "--wait",
+		"--set", "image="+p.image+",gitProjects={default},sidecar.enabled=true")
 	s.apply(`round = "second"`)
 	s.eventually("the change has a history", func() bool {
 		history, _ := s.helmbridge("history", s.object(), "--diff")
@@ -125,7 +126,6 @@ func TestUninstallLeavesOnlyWhatWasPublished(t *testing.T) {
 	var after []string
 	s.eventually("the garbage collector is done", func() bool {
 		after = p.remains(t)
-		t.Log(after)
 		return !slices.ContainsFunc(after, func(name string) bool {
 			return !slices.Contains(before, name) || strings.HasPrefix(name, "controllerrevision") || strings.HasSuffix(name, "/helmbridge-server")
 		})
