@@ -105,6 +105,7 @@ func TestServerChartIsolatesNothingThatWasOpen(t *testing.T) {
 }
 
 func TestServerChartBesideTheArgoCDChart(t *testing.T) {
+	testenv.NeedsTools(t)
 	t.Parallel()
 	charts, _ := realcharts.Find()
 	named := func(name string) int {

@@ -40,6 +40,7 @@ func runHelm(kubeconfig, stdin string, args ...string) (string, error) {
 }
 
 func TestServerChart(t *testing.T) {
+	testenv.NeedsTools(t)
 	t.Parallel()
 	manifests := testenv.Must(templateServerChart("gitProjects: [shop]"))(t)
 	if strings.Contains(manifests, "[secrets]") || strings.Contains(manifests, "ClusterRole") {

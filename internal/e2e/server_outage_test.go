@@ -16,6 +16,7 @@ import (
 )
 
 func TestServerOutlastsTheAPIServer(t *testing.T) {
+	testenv.NeedsTools(t)
 	if os.Getenv(testenv.EnvKubeconfig) != "" {
 		t.Skip("it restarts the API server")
 	}

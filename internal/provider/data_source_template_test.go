@@ -36,6 +36,7 @@ func template(chart string, arguments ...string) string {
 
 func equalsHelm(t *testing.T, flags ...string) resource.TestCheckFunc {
 	t.Helper()
+	testenv.NeedsTools(t)
 	args := append([]string{"template", "t", echoChart, "--kube-version", chart.DefaultKubeVersion}, flags...)
 	output := testenv.Must(exec.CommandContext(t.Context(), "helm", args...).Output())(t)
 	return resource.TestCheckResourceAttr(templateAddress, "manifest", string(output))
