@@ -90,7 +90,7 @@ func (s *argoScenario) newRoot() {
 	testenv.Contains(s.t, s.applyFails(wait(`"argocd/root", "argocd/typo-*"`, "timeout = 5")),
 		"argocd/addon-deep: progressing", "argocd/typo-*: unconfirmed", "no Application matches it")
 	s.finishDeployment("addon-deep-web", true)
-	s.quietly(s.terraform.Apply(wait(`"argocd/root", "argocd/addon-*"`, "")))
+	s.quietly(s.terraform.Apply(wait(`"root", "argocd/addon-*"`, "")))
 	s.terraform.Converged()
 }
 

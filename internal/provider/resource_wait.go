@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
@@ -36,14 +38,25 @@ func (*waitResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 			"applications": schema.ListAttribute{
 				Required: true, ElementType: types.StringType,
 				Validators: []validator.List{
-					listvalidator.SizeAtLeast(1), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(checked(preview.CheckExceptPattern)...),
+					listvalidator.SizeAtLeast(1), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(checked(checkWaitPattern)...),
 				},
-				MarkdownDescription: "Names or globs with their namespace, such as `argocd/addon-*`. Each must match at least one Application.",
+				MarkdownDescription: "Names or globs such as `argocd/addon-*`. One without a namespace is in Argo CD's. Each must match at least one Application.",
 			},
 			"wait_for": waitForAttribute("The stage to reach; `healthy` by default. An Application without automated sync waits for a person's."),
 			"timeout":  optionalSeconds("Seconds for the whole wait. Without it, the wait ends only when nothing makes progress."),
 		},
 	}
+}
+
+func checkWaitPattern(pattern string) error {
+	return preview.CheckExceptPattern(withNamespace(pattern, argocd.DefaultNamespace))
+}
+
+func withNamespace(pattern, namespace string) string {
+	if strings.Contains(pattern, "/") {
+		return pattern
+	}
+	return namespace + "/" + pattern
 }
 
 func (r *waitResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -61,6 +74,9 @@ func (r *waitResource) await(ctx context.Context, diags *diag.Diagnostics, plan 
 		return
 	}
 	wait := verdict.Wait{Goal: cmp.Or(verdict.ParseStage(m.WaitFor.ValueString()), verdict.Healthy), Timeout: seconds(m.Timeout.ValueInt64())}
+	for i, pattern := range m.Applications {
+		m.Applications[i] = withNamespace(pattern, r.watcher.Scope.Namespace)
+	}
 	addMessages(diags, r.watcher.AwaitApplications(ctx, wait, m.Applications), "The next apply waits again.")
 	if !diags.HasError() {
 		state.Raw = plan.Raw
