@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -111,8 +110,11 @@ func (s *argoScenario) deployed(name, tag string) {
 	s.await(name, "has deployed "+tag, func() bool {
 		return s.live(name).Data["tag"] == tag && s.live(name + "-pre-upgrade").Data["tag"] == tag && s.is(name, "Synced")
 	})
-	version := func(name string) int { return testenv.Must(strconv.Atoi(s.live(name).ResourceVersion))(s.t) }
-	if version(name+"-pre-upgrade") > version(name) {
+	// A change that fixes an error can be synced twice, so the order is that in which each first got the tag.
+	testenv.Eventually(s.t, "the watch has caught up", func() bool {
+		return s.workloads.gotAt(name, tag) >= 0 && s.workloads.gotAt(name+"-pre-upgrade", tag) >= 0
+	})
+	if s.workloads.gotAt(name+"-pre-upgrade", tag) > s.workloads.gotAt(name, tag) {
 		s.t.Errorf("%s got %s before its pre-upgrade hook ran", name, tag)
 	}
 }

@@ -89,6 +89,20 @@ func (l *workloadLog) of(name string) []string {
 	return slices.Clone(l.tags[name])
 }
 
+// gotAt returns the place in the order at which a workload got its present tag, or -1 if that is another.
+func (l *workloadLog) gotAt(name, tag string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, entry := range slices.Backward(l.order) {
+		if entry == name+" "+tag {
+			return i
+		} else if strings.HasPrefix(entry, name+" ") {
+			break
+		}
+	}
+	return -1
+}
+
 // hasHad waits for the last of the tags, and checks that each workload has had exactly those, even for a moment.
 func (s *argoScenario) hasHad(tags string, names ...string) {
 	s.t.Helper()
