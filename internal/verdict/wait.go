@@ -21,8 +21,9 @@ const (
 	// renderTime is Argo CD's own limit for a render.
 	renderTime = time.Minute
 	// The pause between two readings grows with their cost, so that waiting does not slow the API server.
-	minPause = 200 * time.Millisecond
-	maxPause = 10 * time.Second
+	pausePerReading = 16
+	minPause        = 200 * time.Millisecond
+	maxPause        = 10 * time.Second
 	// fewApplications are read one by one, and more by a list.
 	fewApplications = 10
 )
@@ -86,7 +87,7 @@ func (j *judging) wait(ctx context.Context, act func()) {
 			progressAt = time.Now()
 		}
 		j.showProgress(ctx, open)
-		pause := min(max(minPause, 8*time.Since(began)), maxPause)
+		pause := min(max(minPause, pausePerReading*time.Since(began)), maxPause)
 		if len(j.open()) == 0 || began.Sub(progressAt) > j.limit() || !sleep(ctx, pause) {
 			break
 		}
