@@ -1,5 +1,5 @@
 replicaCount: 1
-image: registry.example/shop:latest
+image: registry.example/shop:1.0.0
 accountId: ""
 database:
   host: localhost
