@@ -249,8 +249,10 @@ func TestHooks(t *testing.T) {
 			expected{Failed, NoGrace, "BackoffLimitExceeded; container main of pod web-0 has ended: Error, exit code 3"},
 		},
 		"the failure of an earlier sync": {hook("Running", "", ofAnEarlierSync), expected{phase: RollingOut}},
-		"failed, unread":                 {hook("Failed", "Job has reached the specified backoff limit", Object{}), expected{Failed, NoGrace, "BackoffLimitExceeded"}},
-		"failed with another message":    {hook("Failed", "CANARY", Object{}), expected{phase: Failed}},
+		"failed, unread": {
+			hook("Failed", "Job has reached the specified backoff limit", Object{}), expected{Failed, NoGrace, "BackoffLimitExceeded"},
+		},
+		"failed with another message": {hook("Failed", "CANARY", Object{}), expected{phase: Failed}},
 	} {
 		t.Run(name, func(t *testing.T) { c.check(t, snapshot(c.Object)) })
 	}
