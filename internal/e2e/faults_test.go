@@ -76,9 +76,10 @@ func once(f fault) fault {
 	}
 }
 
+// onWrites passes over a SelfSubjectReview, which is a POST that writes nothing.
 func onWrites(f fault) fault {
 	return func(next http.Handler, w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet {
+		if r.Method == http.MethodGet || strings.HasSuffix(r.URL.Path, "/selfsubjectreviews") {
 			next.ServeHTTP(w, r)
 		} else {
 			f(next, w, r)
