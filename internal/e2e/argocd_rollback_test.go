@@ -131,6 +131,9 @@ func (s *argoScenario) rollbackDuringSync() {
 	s.edit("busy", "{tag: old, hooks: []}")
 	s.Submit(s.t, "", argoApplication("busy", s.reading("busy")))
 	s.has("old", "busy")
+	// Killed in that delivery, the server would leave the earlier chart without a render.
+	s.delivered()
+	s.has("old", "busy")
 	s.server.Kill()
 	s.edit("busy", "{tag: new, hooks: [], deployments: [{name: check, hook: post-upgrade}]}")
 	s.replace("applications", "busy", "/spec/source/targetRevision", "6.7.2")
