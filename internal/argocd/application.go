@@ -65,6 +65,11 @@ type NamespaceMetadata struct{ Labels, Annotations map[string]string }
 // Destination names a cluster by Server or Name, and a namespace in it.
 type Destination struct{ Server, Name, Namespace string }
 
+// IsOwnCluster reports whether it names the cluster where Argo CD runs. Another address or name may lead there too.
+func (d Destination) IsOwnCluster() bool {
+	return strings.TrimRight(d.Server, "/") == OwnCluster || d.Name == "in-cluster"
+}
+
 // Source is a chart or a folder, or with only Ref a repository whose files other sources read.
 type Source struct {
 	RepoURL, Chart, Path      string

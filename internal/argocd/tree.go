@@ -61,9 +61,8 @@ type Children struct {
 // Children returns the live children of an Application, by its status. It makes no request.
 func (s *Survey) Children(parent *Application) Children {
 	var children Children
-	destination := parent.Spec.Destination
 	// Another destination may still be Argo CD's own cluster under a second name. Only a child's tracking mark tells.
-	local := strings.TrimRight(destination.Server, "/") == OwnCluster || destination.Name == "in-cluster"
+	local := parent.Spec.Destination.IsOwnCluster()
 	for _, r := range parent.Status.Resources {
 		if r.Group != Applications.Group || r.Hook {
 			continue

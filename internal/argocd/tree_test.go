@@ -88,6 +88,7 @@ func TestChildren(t *testing.T) {
 	for name, c := range map[string]struct{ destination, resources, apps, sets, missing string }{
 		"an Application":                     {"name: in-cluster", app + "name: child}", "child", "", ""},
 		"a set and what it generated":        {"server: " + OwnCluster, set + "name: tenants}", "tenant", "argocd/tenants", ""},
+		"an address that ends in a slash":    {"server: " + OwnCluster + "/", app + "name: child}", "child", "", ""},
 		"one that is not created yet":        {"name: in-cluster", app + "name: new}", "", "", "argocd/new"},
 		"one that has been pruned":           {"name: in-cluster", app + "name: old, requiresPruning: true}", "", "", ""},
 		"another group's Application":        {"name: in-cluster", "{group: app.k8s.io, kind: Application, namespace: argocd, name: child}", "", "", ""},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -94,7 +93,7 @@ func childrenIn(changes []diff.Change) (children []diff.Change) {
 // deploysHere is false for a child that belongs to another Argo CD.
 func (t *tree) deploysHere(app *argocd.Application, child diff.ID) bool {
 	destination := app.Spec.Destination
-	local := slices.Contains([]string{"", argocd.OwnCluster, "in-cluster"}, cmp.Or(strings.TrimRight(destination.Server, "/"), destination.Name))
+	local := destination.IsOwnCluster() || destination.Server == "" && destination.Name == ""
 	live := t.survey.Children(cmp.Or(t.survey.App(app.Key()), app))
 	key := child.Namespace + "/" + child.Name
 	isLive := slices.Contains(live.Sets, key) || slices.Contains(live.Apps, t.survey.App(key))

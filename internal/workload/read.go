@@ -64,7 +64,7 @@ func Read(ctx context.Context, client *kube.Client, app *argocd.Application) Sna
 	for _, hook := range app.UnfinishedHooks() {
 		s.Objects = append(s.Objects, Object{Resource: hook})
 	}
-	if app.Spec.Destination.Server != argocd.OwnCluster && app.Spec.Destination.Name != "in-cluster" {
+	if !app.Spec.Destination.IsOwnCluster() {
 		s.Unseen = []string{"they are in another cluster"}
 		return s
 	}
