@@ -82,6 +82,33 @@ func (s *Survey) Children(parent *Application) Children {
 	return children
 }
 
+// CascadeFinalizer has Argo CD delete what an Application has deployed, before the Application itself. A suffix may name a policy.
+const CascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
+
+// Cascade returns the descendants that go when a root is deleted with its workloads, and those that stay only because
+// an Application above them lacks the CascadeFinalizer. One that is marked to outlast its parent is in neither.
+func (s *Survey) Cascade(root *Application) (deleted, orphaned []*Application) {
+	nodes := Walk([]*Application{root}, 1, func(parent *Node[*Application]) []*Application {
+		return slices.DeleteFunc(s.Children(parent.App).Apps, (*Application).outlastsParent)
+	})
+	deletesChildren := map[*Application]bool{root: true}
+	for _, node := range nodes[1:] {
+		if deletesChildren[node.Parent.App] {
+			deleted = append(deleted, node.App)
+			deletesChildren[node.App] = slices.ContainsFunc(node.App.Finalizers, func(f string) bool { return strings.HasPrefix(f, CascadeFinalizer) })
+		} else {
+			orphaned = append(orphaned, node.App)
+		}
+	}
+	return deleted, orphaned
+}
+
+// outlastsParent is false for a generated Application, since the garbage collector heeds no such mark.
+func (a *Application) outlastsParent() bool {
+	kept := a.Annotations["helm.sh/resource-policy"] == "keep" || strings.Contains(a.Annotations["argocd.argoproj.io/sync-options"], "Delete=false")
+	return kept && a.SetKey() == ""
+}
+
 func (a *Application) trackedBy(instance string) bool {
 	owner, _, _ := strings.Cut(a.Annotations["argocd.argoproj.io/tracking-id"], ":")
 	return slices.Contains([]string{owner, a.Labels["app.kubernetes.io/instance"], a.Labels["argocd.argoproj.io/instance"]}, instance)

@@ -110,6 +110,33 @@ func TestChildren(t *testing.T) {
 	}
 }
 
+func TestCascade(t *testing.T) {
+	const cascades = "finalizers: [" + CascadeFinalizer + "/background]"
+	const kept = "annotations: {argocd.argoproj.io/sync-options: 'Prune=false,Delete=false'}"
+	app := func(name, metadata, child string) *Application {
+		return fromYAML[Application](t, "{metadata: {namespace: argocd, name: "+name+", "+metadata+"}, spec: {destination: {name: in-cluster}}, "+
+			"status: {resources: [{group: argoproj.io, namespace: argocd, kind: Application, name: "+child+"}]}}")
+	}
+	names := func(apps []*Application) (text string) {
+		for _, app := range apps {
+			text += " " + app.Name
+		}
+		return strings.TrimSpace(text)
+	}
+	for name, c := range map[string]struct{ child, deleted, orphaned string }{
+		"a child with the finalizer": {cascades, "child grandchild", ""},
+		"a child without it":         {"", "child", "grandchild"},
+		"a child that Argo CD keeps": {cascades + ", " + kept, "", ""},
+		"a child that Helm keeps":    {cascades + ", annotations: {helm.sh/resource-policy: keep}", "", ""},
+		"a generated child":          {cascades + ", " + kept + ", ownerReferences: [{kind: ApplicationSet, name: a}]", "child grandchild", ""},
+	} {
+		survey := &Survey{Apps: []*Application{app("root", "", "child"), app("child", c.child, "grandchild"), app("grandchild", "", "root")}}
+		if deleted, orphaned := survey.Cascade(survey.Apps[0]); names(deleted) != c.deleted || names(orphaned) != c.orphaned {
+			t.Errorf("%s: it deletes %q, and orphans %q", name, names(deleted), names(orphaned))
+		}
+	}
+}
+
 func TestSetsOf(t *testing.T) {
 	const git = "{git: {repoURL: 'http://values/shop/tenants.git', files: [{path: '*.yaml'}, {path: old.yaml, exclude: true}]}}"
 	for name, c := range map[string]struct{ generator, want string }{

@@ -79,19 +79,13 @@ func (c Change) Losses(survey *argocd.Survey) []Loss {
 
 // DeletedWith returns the keys of an Application and, with its workloads, of the descendants that Argo CD deletes along with it.
 func DeletedWith(survey *argocd.Survey, key string, withWorkloads bool) []string {
-	root := survey.App(key)
-	if root == nil || !withWorkloads {
-		return []string{key}
-	}
-	var keys []string
-	argocd.Walk([]*argocd.Application{root}, 1, func(node *argocd.Node[*argocd.Application]) []*argocd.Application {
-		keys = append(keys, node.App.Key())
-		cascades := slices.ContainsFunc(node.App.Finalizers, func(f string) bool { return strings.HasPrefix(f, "resources-finalizer.argocd.argoproj.io") })
-		if node.App != root && !cascades {
-			return nil
+	keys := []string{key}
+	if root := survey.App(key); root != nil && withWorkloads {
+		deleted, _ := survey.Cascade(root)
+		for _, app := range deleted {
+			keys = append(keys, app.Key())
 		}
-		return survey.Children(node.App).Apps
-	})
+	}
 	return keys
 }
 

@@ -167,7 +167,7 @@ func whyItStays(survey *argocd.Survey, app *argocd.Application) string {
 	case app.DeletionTimestamp == nil && app.SetKey() != "":
 		return "the ApplicationSet " + app.SetKey() + " has not deleted it"
 	case app.DeletionTimestamp == nil:
-		return "its parent has not deleted it, as happens where that lacks the finalizer resources-finalizer.argocd.argoproj.io"
+		return "its parent has not deleted it, as happens where that lacks the finalizer " + argocd.CascadeFinalizer
 	}
 	reason := "it waits for Argo CD to finish " + strings.Join(app.Finalizers, ", ")
 	for _, condition := range app.Status.Conditions {

@@ -45,7 +45,9 @@ func (r *applicationResource) remove(ctx context.Context, diags *diag.Diagnostic
 		if survey.AppsErr != nil {
 			return survey.AppsErr
 		}
-		deleted = application.WithDescendants(survey, cmp.Or(survey.App(m.String()), deleted[0]))
+		descendants, orphans := survey.Cascade(cmp.Or(survey.App(m.String()), deleted[0]))
+		// Nothing deletes the orphans, so the wait ends in an error that names them.
+		deleted = slices.Concat(deleted, descendants, orphans)
 	}
 	if err := app.Delete(ctx, m.DeleteWorkloads.ValueBool()); err != nil {
 		return err

@@ -3,8 +3,6 @@ package application
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -60,18 +58,4 @@ func AwaitGone(ctx context.Context, client *kube.Client, deletions []Deletion, t
 		}
 	}
 	return staying, nil
-}
-
-// WithDescendants returns a root and the Applications below it, but for those that are marked to outlast their parent.
-func WithDescendants(survey *argocd.Survey, root *argocd.Application) (apps []*argocd.Application) {
-	children := func(parent *argocd.Node[*argocd.Application]) []*argocd.Application {
-		return slices.DeleteFunc(survey.Children(parent.App).Apps, func(child *argocd.Application) bool {
-			kept := child.Annotations["helm.sh/resource-policy"] == "keep"
-			return child.SetKey() == "" && (kept || strings.Contains(child.Annotations["argocd.argoproj.io/sync-options"], "Delete=false"))
-		})
-	}
-	for _, node := range argocd.Walk([]*argocd.Application{root}, 1, children) {
-		apps = append(apps, node.App)
-	}
-	return apps
 }

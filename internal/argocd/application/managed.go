@@ -20,8 +20,7 @@ import (
 )
 
 const (
-	finalizerSuffix  = "-finalizer.argocd.argoproj.io"
-	cascadeFinalizer = "resources" + finalizerSuffix
+	finalizerSuffix = "-finalizer.argocd.argoproj.io"
 	// handoverAnnotation marks an Application that its owner has left for the next Create.
 	handoverAnnotation = protocol.AnnotationPrefix + "handover"
 )
@@ -176,7 +175,7 @@ func (m Managed) setFinalizers(ctx context.Context, workloads bool) error {
 
 func (l *Live) finalizersFor(workloads bool) []string {
 	finalizers := slices.Clone(l.Metadata.Finalizers)
-	cascades := func(f string) bool { return strings.HasPrefix(f, cascadeFinalizer) }
+	cascades := func(f string) bool { return strings.HasPrefix(f, argocd.CascadeFinalizer) }
 	switch {
 	case !workloads:
 		// Argo CD runs a chart's delete hooks even without the cascade, and they tear down its data.
@@ -184,6 +183,6 @@ func (l *Live) finalizersFor(workloads bool) []string {
 	case slices.ContainsFunc(finalizers, cascades) || l.Metadata.DeletionTimestamp != nil:
 		return finalizers
 	default:
-		return append(finalizers, cascadeFinalizer)
+		return append(finalizers, argocd.CascadeFinalizer)
 	}
 }
