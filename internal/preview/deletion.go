@@ -19,6 +19,13 @@ type DeletionAllowance struct {
 	Keys               []string
 }
 
+// Deletions are what a write makes ApplicationSets delete.
+type Deletions struct {
+	Certain []*argocd.Application
+	// Possible are all the Applications of a generator that we cannot evaluate. Only its set can tell which of them go.
+	Possible []*argocd.Application
+}
+
 // ErrDeletionUndecided matches a refusal that another write of the same plan, or a value that is not known yet, may lift.
 // A plan warns of it, and the write is refused.
 var ErrDeletionUndecided = errors.New("it cannot be told yet whether Applications would be deleted")
@@ -28,13 +35,13 @@ type undecidedDeletion struct{ error }
 func (undecidedDeletion) Is(target error) bool { return target == ErrDeletionUndecided }
 
 // CheckDeletions refuses a write that would make an ApplicationSet delete a live Application, unless that is allowed, and returns those that will go.
-// It cannot name them for a generator that we cannot evaluate. The survey must not be older than change.Before.
-func (p *Previewer) CheckDeletions(ctx context.Context, survey *argocd.Survey, change Change, allowed DeletionAllowance) ([]*argocd.Application, error) {
+// The survey must not be older than change.Before.
+func (p *Previewer) CheckDeletions(ctx context.Context, survey *argocd.Survey, change Change, allowed DeletionAllowance) (Deletions, error) {
 	consumers, err := survey.SetsOf(ctx, argocd.Granted{change.ID: projectsOf(change.After)})
 	if err != nil {
-		return nil, undecidedDeletion{fmt.Errorf("cannot tell whether the write would delete Applications: %w", err)}
+		return Deletions{}, undecidedDeletion{fmt.Errorf("cannot tell whether the write would delete Applications: %w", err)}
 	}
-	var deleted []*argocd.Application
+	var deletions Deletions
 	for _, c := range consumers {
 		check := &deletionCheck{survey: survey, set: c.Set, change: change, allowed: allowed}
 		check.references = slices.DeleteFunc(c.References, func(r argocd.Reference) bool { return r.Pinned })
@@ -49,11 +56,14 @@ func (p *Previewer) CheckDeletions(ctx context.Context, survey *argocd.Survey, c
 			err = undecidedDeletion{fmt.Errorf("some values are not known yet, so this is checked again before the write. As far as they are known: %w", err)}
 		}
 		if err != nil {
-			return nil, err
+			return Deletions{}, err
 		}
-		deleted = append(deleted, apps...)
+		deletions.Certain = append(deletions.Certain, apps...)
+		if check.mayDeleteAny {
+			deletions.Possible = append(deletions.Possible, survey.GeneratedBy(c.Set.Key())...)
+		}
 	}
-	return deleted, nil
+	return deletions, nil
 }
 
 // deletionCheck judges one write for one ApplicationSet. It makes no request.
@@ -66,6 +76,8 @@ type deletionCheck struct {
 	allowed    DeletionAllowance
 	// was and is are what the set generates before and after the write.
 	was, is appset.Result
+	// mayDeleteAny is set once judgeByKeys has allowed a change that can delete some of the set's Applications.
+	mayDeleteAny bool
 }
 
 const allowDeletion = "If that is meant, set delete_applications = true on the resource that holds the key. For a destroy, apply that first"
@@ -136,6 +148,7 @@ func (c *deletionCheck) judgeByKeys(reason, apps string) error {
 			} else if !allowed {
 				return fmt.Errorf("%s could delete %s for the change of the key %s: %s. %s", c.set, apps, key, reason, allowDeletion)
 			}
+			c.mayDeleteAny = true
 		}
 	}
 	return nil

@@ -86,6 +86,7 @@ func TestCheckDeletions(t *testing.T) {
 		allowed, unlisted bool
 		knowledge         Knowledge
 
+		// deleted ends in "?" if only the set can tell which of those go.
 		deleted, refusal string
 		undecided        bool
 	}{
@@ -125,14 +126,14 @@ func TestCheckDeletions(t *testing.T) {
 		"an unknown value":                     {live: "a", before: "a=a", after: "a=a/" + Placeholder, knowledge: WithPlaceholders},
 		"an unknown name":                      {live: "a", before: "a=a", after: "a=unknown", knowledge: WithPlaceholders, refusal: "not known", undecided: true},
 		"unknown content":                      {live: "a", before: "a=a", knowledge: AfterUnknown, refusal: "not known", undecided: true},
-		"unknown content, allowed":             {live: "a", before: "a=a", knowledge: AfterUnknown, allowed: true},
+		"unknown content, allowed":             {live: "a", before: "a=a", knowledge: AfterUnknown, allowed: true, deleted: "argocd/a?"},
 		"clusters: a new entry":                {generators: tenantsEachSite, live: "b", before: "b=b", after: "a=a b=b"},
 		"clusters: a changed value":            {generators: tenantsEachSite, live: "a", before: "a=a/1", after: "a=a/2"},
 		"clusters: a changed name":             {generators: tenantsEachSite, live: "a", before: "a=a", after: "a=c", refusal: "cannot evaluate"},
-		"clusters: a changed name, allowed":    {generators: tenantsEachSite, live: "a b", before: "a=a b=b", after: "a=c b=b", allowed: true},
+		"clusters: a changed name, allowed":    {generators: tenantsEachSite, live: "a b", before: "a=a b=b", after: "a=c b=b", allowed: true, deleted: "argocd/a, argocd/b?"},
 		"clusters: another's name, allowed":    {generators: tenantsEachSite, live: "a b", before: "a=a b=b", after: "a=b b=b", allowed: true, refusal: "same name"},
 		"clusters: a removed key":              {generators: tenantsEachSite, live: "a", before: "a=a", refusal: needsAllowance},
-		"clusters: a removed key, allowed":     {generators: tenantsEachSite, live: "a", before: "a=a", allowed: true},
+		"clusters: a removed key, allowed":     {generators: tenantsEachSite, live: "a", before: "a=a", allowed: true, deleted: "argocd/a?"},
 		"clusters: a hook reads the key":       {generators: tenantsEachSite, live: "a+", before: "a=a", allowed: true, refusal: "has delete hooks"},
 		"clusters: a lost object, allowed":     {generators: tenantsEachSite, live: "b", before: lostObject, after: "a=a", allowed: true, refusal: refill},
 		"clusters beside the files":            {generators: "{clusters: {}}, " + tenantFiles, live: "a site", before: "a=a", allowed: true, deleted: "argocd/a"},
@@ -150,7 +151,11 @@ func TestCheckDeletions(t *testing.T) {
 			if (err == nil) != (c.refusal == "") || !strings.Contains(fmt.Sprint(err), c.refusal) || errors.Is(err, ErrDeletionUndecided) != c.undecided {
 				t.Fatalf("got %v, want %q with undecided %t", err, c.refusal, c.undecided)
 			}
-			if got := appKeys(deleted); err == nil && got != c.deleted {
+			got := appKeys(deleted.Certain)
+			if len(deleted.Possible) > 0 {
+				got += appKeys(deleted.Possible) + "?"
+			}
+			if err == nil && got != c.deleted {
 				t.Errorf("got %q, want %q", got, c.deleted)
 			}
 		})

@@ -18,36 +18,20 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
 )
 
-// deletions are what a write makes ApplicationSets delete.
-type deletions struct {
-	certain []*argocd.Application
-	// possible are all the Applications of a generator that we cannot evaluate. Only its set can tell which of them go.
-	possible []*argocd.Application
-}
-
 // checkWrite refuses to write want if that deletes an Application without delete_applications.
-func (r *objectResource) checkWrite(ctx context.Context, want *kube.Object, owner publish.Owner, h history, allowed bool) (d deletions, err error) {
+func (r *objectResource) checkWrite(ctx context.Context, want *kube.Object, owner publish.Owner, h history, allowed bool) (d preview.Deletions, err error) {
 	change := preview.NewChange(want.ID, &h.live)
 	change.Write(h.writer(owner), want.Data, argocd.Projects(want), preview.Known)
 	if r.kind != kube.ConfigMap || len(argocd.Projects(change.After)) == 0 {
 		return d, nil
 	}
-	survey := r.watcher.Survey(ctx, time.Now())
-	d.certain, err = r.previews.CheckDeletions(ctx, survey, change, h.allowance(owner, allowed))
+	d, err = r.previews.CheckDeletions(ctx, r.watcher.Survey(ctx, time.Now()), change, h.allowance(owner, allowed))
 	if err != nil {
 		// The survey may show what came of another entry's write, which h.live lacks.
 		if latest, readErr := r.kube.Get(ctx, want.ID); readErr == nil && latest.ResourceVersion != h.live.ResourceVersion {
 			return d, kube.ErrConflict
 		}
 		return d, fmt.Errorf("%s is not written: %w", want.ID, err)
-	}
-	if allowed && len(d.certain) == 0 {
-		if _, refusal := r.previews.CheckDeletions(ctx, survey, change, h.allowance(owner, false)); refusal != nil {
-			sets, _ := survey.SetsOf(ctx, argocd.Granted{want.ID: argocd.Projects(change.After)})
-			for _, consumer := range sets {
-				d.possible = append(d.possible, survey.GeneratedBy(consumer.Set.Key())...)
-			}
-		}
 	}
 	return d, nil
 }
@@ -97,16 +81,17 @@ func (r *objectResource) checkPlan(ctx context.Context, diags *diag.Diagnostics,
 
 // awaitGenerated waits until the Applications that a write makes ApplicationSets delete are gone.
 func (r *objectResource) awaitGenerated(ctx context.Context, diags *diag.Diagnostics, private privateState, p published, timeout time.Duration) error {
-	deleted := p.deletions.certain
-	if len(p.deletions.possible) > 0 {
+	deleted := p.deletions.Certain
+	if len(p.deletions.Possible) > 0 {
 		if r.watcher.Await(ctx, verdict.Wait{}, p.change).Pending(p.change.ID) {
 			return errors.New("no ApplicationSet has confirmed the change, so it is not known which Applications go. See helmbridge status")
 		}
 		survey := r.watcher.Survey(ctx, time.Now())
-		deleted = slices.DeleteFunc(p.deletions.possible, func(before *argocd.Application) bool {
+		going := slices.DeleteFunc(p.deletions.Possible, func(before *argocd.Application) bool {
 			app := survey.App(before.Key())
 			return survey.AppsErr == nil && (app == nil || app.DeletionTimestamp == nil)
 		})
+		deleted = append(deleted, going...)
 	}
 	return r.awaitDeletions(ctx, diags, private, deleted, timeout, r.keptBySet)
 }

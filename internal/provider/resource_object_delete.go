@@ -49,7 +49,7 @@ func (r *objectResource) remove(ctx context.Context, diags *diag.Diagnostics, pr
 		}
 	}
 	// An ApplicationSet deletes nothing once it cannot read the object, so the grant outlasts the keys.
-	if isEntry || len(p.deletions.certain)+len(p.deletions.possible) > 0 {
+	if isEntry || len(p.deletions.Certain)+len(p.deletions.Possible) > 0 {
 		if p, err = r.withdraw(ctx, h, entry.Projects, isEntry); err != nil {
 			return err
 		}

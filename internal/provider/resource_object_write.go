@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
+	"github.com/helmbridge/terraform-provider-helmbridge/internal/preview"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/publish"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/verdict"
@@ -22,7 +23,7 @@ type published struct {
 	object    *kube.Object
 	ledger    publish.Ledger
 	change    verdict.Change
-	deletions deletions
+	deletions preview.Deletions
 }
 
 // rewrite reads the object into h.live and calls attempt, and does both again while another writer comes between.
