@@ -93,6 +93,27 @@ func (s *Survey) SetsOf(ctx context.Context, objects Granted) ([]SetConsumer, er
 	return slices.DeleteFunc(consumers, func(c SetConsumer) bool { return len(c.References) == 0 }), err
 }
 
+// NoSetReads reports whether a list of the ApplicationSets, in scope or watched by the server, proves that none reads one of the objects.
+// That costs far less than a Survey, which lists the Applications.
+func (s Scope) NoSetReads(ctx context.Context, client *kube.Client, objects Granted) bool {
+	server, err := protocol.ReadServer(ctx, client, s.ValuesNamespace)
+	if err != nil {
+		return false
+	}
+	s.ServerURL = server.URL
+	s.ApplicationNamespaces = slices.Concat(s.ApplicationNamespaces, server.ApplicationNamespaces)
+	survey := &Survey{Scope: s, KnownSets: map[string]*ApplicationSet{}}
+	for _, t := range s.Targets() {
+		listed, err := (&setReader{client: client}).list(ctx, t.Namespace)
+		if err != nil {
+			return false
+		}
+		maps.Copy(survey.KnownSets, listed)
+	}
+	consumers, err := survey.SetsOf(ctx, objects)
+	return err == nil && len(consumers) == 0
+}
+
 // setCandidates holds the sets that may read one of the objects, with true for those of which the server says so.
 func (s *Survey) setCandidates(ctx context.Context, objects Granted) map[string]bool {
 	candidates := map[string]bool{}

@@ -22,7 +22,8 @@ import (
 func (r *objectResource) checkWrite(ctx context.Context, want *kube.Object, owner publish.Owner, h history, allowed bool) (d preview.Deletions, err error) {
 	change := preview.NewChange(want.ID, &h.live)
 	change.Write(h.writer(owner), want.Data, argocd.Projects(want), preview.Known)
-	if r.kind != kube.ConfigMap || len(argocd.Projects(change.After)) == 0 {
+	projects := argocd.Projects(change.After)
+	if r.kind != kube.ConfigMap || len(projects) == 0 || r.watcher.Scope.NoSetReads(ctx, r.kube, argocd.Granted{want.ID: projects}) {
 		return d, nil
 	}
 	d, err = r.previews.CheckDeletions(ctx, r.watcher.Survey(ctx, time.Now()), change, h.allowance(owner, allowed))
