@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,8 @@ const (
 	// The pause between two readings grows with their cost, so that waiting does not slow the API server.
 	pausePerReading = 16
 	minPause        = 200 * time.Millisecond
-	maxPause        = 10 * time.Second
+	// Its limit grows with the wait, so that only a long wait ends much later than it could.
+	firstPauseLimit, lastPauseLimit = 10 * time.Second, time.Minute
 	// fewApplications are read one by one, and more by a list.
 	fewApplications = 10
 )
@@ -71,7 +73,8 @@ func (j *judging) wait(ctx context.Context, act func()) {
 		defer cancel()
 	}
 	defer j.rememberChildren()
-	progressAt := time.Now()
+	waitBegan := time.Now()
+	progressAt := waitBegan
 	for open := j.open(); len(open) > 0; open = j.open() {
 		began := time.Now()
 		j.read(ctx, open)
@@ -87,11 +90,21 @@ func (j *judging) wait(ctx context.Context, act func()) {
 			progressAt = time.Now()
 		}
 		j.showProgress(ctx, open)
-		pause := min(max(minPause, pausePerReading*time.Since(began)), maxPause)
+		left := time.Duration(math.MaxInt64)
+		if deadline, limited := ctx.Deadline(); limited {
+			left = time.Until(deadline)
+		}
+		pause := pauseAfter(time.Since(began), time.Since(waitBegan), left)
 		if len(j.open()) == 0 || began.Sub(progressAt) > j.limit() || !sleep(ctx, pause) {
 			break
 		}
 	}
+}
+
+// pauseAfter leaves time for one more reading before the wait's end, which would otherwise fail a change that has arrived in the pause.
+func pauseAfter(reading, waited, left time.Duration) time.Duration {
+	limit := min(max(firstPauseLimit, waited/4), lastPauseLimit)
+	return max(minPause, min(pausePerReading*reading, limit, left-2*reading))
 }
 
 func (j *judging) open() []*consumerCase {

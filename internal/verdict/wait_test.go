@@ -29,6 +29,26 @@ func TestTimeWithoutProgress(t *testing.T) {
 	}
 }
 
+func TestPauseBetweenReadings(t *testing.T) {
+	const second = time.Second
+	for _, c := range []struct {
+		name                        string
+		reading, waited, left, want time.Duration
+	}{
+		{"a quick reading", time.Millisecond, second, time.Hour, minPause},
+		{"a list of a fleet", second / 2, second, time.Hour, 8 * second},
+		{"a slow list, at first", 5 * second, 5 * second, time.Hour, firstPauseLimit},
+		{"a slow list, later", 5 * second, 2 * time.Minute, time.Hour, 30 * second},
+		{"a slow list, much later", 5 * second, time.Hour, time.Hour, lastPauseLimit},
+		{"one more reading fits before the time-out", second, time.Minute, 7 * second, 5 * second},
+		{"none fits", second, time.Minute, second, minPause},
+	} {
+		if got := pauseAfter(c.reading, c.waited, c.left); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
+		}
+	}
+}
+
 func TestOnlyANewMaximumOfReadyPodsIsProgress(t *testing.T) {
 	c := &consumerCase{}
 	for _, step := range []struct {
