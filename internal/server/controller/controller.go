@@ -26,9 +26,10 @@ import (
 const (
 	// MaxSettle is the longest that a steady stream of writes delays a delivery.
 	MaxSettle = 30 * time.Second
-	// passPause lets the events of a fleet share a pass, and idlePause is the longest time without one.
-	passPause = 50 * time.Millisecond
+	// idlePause is the longest time without a pass.
 	idlePause = 500 * time.Millisecond
+	// passPause lets the events of a fleet share a pass. It grows with each active Application, since a pass looks at all of them.
+	passPause, pausePerApplication = 50 * time.Millisecond, 5 * time.Millisecond
 )
 
 // Monitor is told how the controller fares.
@@ -101,7 +102,7 @@ func Run(ctx context.Context, config Config) {
 			return
 		case event := <-c.events:
 			event()
-			next = earlier(next, time.Now().Add(passPause))
+			next = earlier(next, time.Now().Add(passPause+time.Duration(len(c.active))*pausePerApplication))
 		case <-time.After(time.Until(next)):
 		}
 		if time.Now().Before(next) {
