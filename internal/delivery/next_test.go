@@ -192,6 +192,25 @@ func TestNothingPublishedNothingSynced(t *testing.T) {
 	}
 }
 
+func TestASyncBeforeARecheck(t *testing.T) {
+	for name, c := range map[string]struct {
+		state State
+		edits []edit
+		want  Cause
+	}{
+		"no sync":                    {State{}.Want(NewRender, Recheck), []edit{outOfSync}, Recheck},
+		"it may take the old render": {State{}.Want(NewRender, Recheck), []edit{personsOp}, Change},
+		"there is no render to take": {State{}.Want(NewRender, Recheck), []edit{personsOp, outage}, Recheck},
+		"a commit is never stale":    {State{}.Want(NewCommit, Recheck), []edit{personsOp}, Recheck},
+		"the old render is gone":     {State{Phase: Refreshing, Need: NewRender, Cause: Recheck}, []edit{personsOp}, Recheck},
+		"only an error is retried":   {State{}.Want(NewRender, Retry), []edit{personsOp}, Retry},
+	} {
+		if got := c.state.Seeing(app(t, c.edits...)).Cause; got != c.want {
+			t.Errorf("%s: got the cause %d, want %d", name, got, c.want)
+		}
+	}
+}
+
 func TestAFailureBarelyOutlivesItsCause(t *testing.T) {
 	for _, lasts := range []time.Duration{time.Second, 8 * time.Second, time.Minute} {
 		state := State{NotBefore: now}

@@ -72,6 +72,15 @@ func (s State) Want(need Need, cause Cause) State {
 	return State{Phase: Settling, Need: max(s.Need, need), Cause: max(s.Cause, cause)}
 }
 
+// Seeing takes a new version of the Application. A sync that runs before a Recheck may deploy the untrusted render, and so counts as a Change.
+func (s State) Seeing(app *argocd.Application) State {
+	rechecksRender := s.Cause == Recheck && s.Need >= NewRender && s.Phase != Refreshing
+	if rechecksRender && app.Operation != nil && app.RenderError() == nil {
+		s.Cause = Change
+	}
+	return s
+}
+
 // Awaited reports whether a verdict must wait for the delivery.
 func (s State) Awaited() bool { return s.Cause > Retry }
 

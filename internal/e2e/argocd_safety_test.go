@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,6 +30,7 @@ func TestArgoCDSafety(t *testing.T) {
 	startArgoCD(t).run(t, []namedScenario{
 		{"quoted-password", (*argoScenario).quotedPassword},
 		{"hotfix", (*argoScenario).hotfixStays},
+		{"writes-without-a-server", (*argoScenario).writesWithoutServer},
 		{"redis-goes-back", (*argoScenario).redisGoesBack},
 		{"redis-away", (*argoScenario).redisAway},
 		{"two-leaders", (*argoScenario).twoLeaders},
@@ -150,6 +152,43 @@ func (s *argoScenario) hotfixStays() {
 
 	s.quietly(s.terraform.Apply(config("2", "b")))
 	s.hasNow("2", apps...)
+}
+
+// label writes an object without changing its content.
+func (s *argoScenario) label(resource, name string) {
+	patch := fmt.Appendf(nil, `{"metadata": {"labels": {"random": %q}}}`, testenv.RandomName())
+	objects := s.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace("helm-values")
+	testenv.Must(objects.Patch(s.t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "kubectl-label"}))(s.t)
+}
+
+func (s *argoScenario) writesWithoutServer() {
+	config := func(tag, other string) string {
+		return rotated("absent", tag) + publishedValues("absent", fmt.Sprintf("tag = %q", tag), fmt.Sprintf("data = { other = %q }", other))
+	}
+	s.terraform.Apply(config("1", "a"))
+	s.Submit(s.t, "", argoApplication("absent", argoSpec("default", "source: "+pluginSource(s.classicChart(), "- secret: {name: absent}", ""), syncAuto)))
+	apps := append(s.onBothRoutes("absent"), "absent")
+	s.has("1", apps...)
+	s.delivered()
+	stays := s.hotfix(apps...)
+	stays("its hotfix")
+	s.configure("timeout = 1")
+
+	s.server.Kill()
+	s.label("secrets", "absent")
+	s.label("configmaps", "absent")
+	s.restartServer()
+	stays("a label while no server ran")
+
+	testenv.Check(s.t, s.server.Terminate())
+	s.terraform.Apply(config("1", "b"))
+	s.restartServer()
+	stays("a change of another key while no server ran")
+
+	testenv.Check(s.t, s.server.Terminate())
+	s.terraform.Apply(config("2", "b"))
+	s.restartServer()
+	s.has("2", apps...)
 }
 
 func (s *argoScenario) redisClient() *redis.Client {

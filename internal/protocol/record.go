@@ -24,6 +24,8 @@ type Record struct {
 	Waiting map[string]string `json:"waiting"`
 	// Unchanged are those of Waiting that render again without a change behind it, and so need no sync.
 	Unchanged map[string]bool `json:"unchanged,omitempty"`
+	// Fingerprints has, sorted, a number for each Application to which nothing was owed. It stands for its last sync and for what it read then.
+	Fingerprints []uint64 `json:"fingerprints,omitempty"`
 	// WaitingSets is Waiting for the ApplicationSets.
 	WaitingSets map[string]string `json:"waitingSets,omitempty"`
 	// RedisEpoch is the last number that it wrote into Redis. A Redis with a lower one has gone back in time.

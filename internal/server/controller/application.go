@@ -40,6 +40,8 @@ type application struct {
 	// clearedKeys are the renders that were deleted since the change, and keptRevisions those that were left.
 	clearedKeys   sets.Set[string]
 	keptRevisions []string
+	// restFingerprint is its fingerprint when nothing was last owed to it, or 0.
+	restFingerprint uint64
 	// failure is why the delivery fails. It goes into the record, so it quotes nothing of the status.
 	failure string
 }
@@ -57,6 +59,7 @@ func (a *application) see(latest observed) {
 	if latest.Operation != nil || a.Application != nil && a.Operation != nil {
 		a.syncSeenAt = latest.seenAt
 	}
+	a.State = a.Seeing(latest.Application)
 	a.observed = latest
 }
 

@@ -74,7 +74,7 @@ func (c *controller) equalCommits(app *application) map[int]string {
 				differs = differs || !log.unchangedSince(commit, r)
 			}
 		}
-		if differs {
+		if differs && !c.unchangedSinceRest(app) {
 			delete(equal, source)
 		}
 	}

@@ -83,6 +83,9 @@ type controller struct {
 	// saved is the small part of the record in the cluster, at savedVersion, or nil if the record must be written again.
 	saved        *protocol.Record
 	savedVersion string
+	savedAt      time.Time
+	// unsavedFingerprints is set while the record lacks an Application's restFingerprint.
+	unsavedFingerprints bool
 }
 
 // Run delivers until ctx ends.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
@@ -20,7 +21,9 @@ type object struct {
 	version, changedAt string
 	// listed is set if versions before this one may have gone unseen.
 	listed bool
-	// digests tell which keys a write has changed. They never leave this process.
+	// seenAt is when this version came here, and keysWrittenAt when a manager of one of a Secret's keys last wrote, or zero.
+	seenAt, keysWrittenAt time.Time
+	// digests tell which keys a write has changed. Nothing that derives from a Secret's leaves this process.
 	digests map[string][sha256.Size]byte
 	log     keyLog
 	// commit is empty if the object is not offered on the Git route.
@@ -37,17 +40,25 @@ func summarizeObject(kind kube.Kind, raw json.RawMessage, listed bool) object {
 		return object{}
 	}
 	summary := object{
-		id: o.ID, version: protocol.RecordVersion(o), changedAt: o.ResourceVersion, listed: listed,
+		id: o.ID, version: protocol.RecordVersion(o), changedAt: o.ResourceVersion, listed: listed, seenAt: time.Now(),
 		projects: argocd.Projects(o), request: o.Annotations[protocol.RequestAnnotation],
 	}
 	summary.digests = make(map[string][sha256.Size]byte, len(o.Data))
 	for key, content := range o.Data {
 		summary.digests[key] = sha256.Sum256(content)
 	}
-	if kind == kube.ConfigMap && !o.Terminating {
+	if kind == kube.Secret {
+		summary.keysWrittenAt = o.LastWrite().Time
+	} else if !o.Terminating {
 		summary.commit = gitcommit.New(o.Data).ID
 	}
 	return summary
+}
+
+// uid is empty if the object does not exist.
+func (o object) uid() string {
+	uid, _, _ := strings.Cut(o.version, "/")
+	return uid
 }
 
 // putObject takes a new version of an object, and tells its readers what they need.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -71,6 +70,7 @@ func (c *controller) reconcileAll(ctx context.Context) {
 		case delivery.Rest:
 			app.State = next
 			app.failure = ""
+			c.noteRest(app, p.now)
 			c.active.Delete(app)
 		default:
 			group.Go(func() error {
@@ -180,7 +180,7 @@ func (c *controller) warnObject(app *application, reason string) {
 			latest = o
 		}
 	}
-	if uid, _, exists := strings.Cut(latest.version, "/"); exists && app.Awaited() {
-		c.Event(latest.id, uid, corev1.EventTypeWarning, "DeliveryFailed", app.Key()+": "+reason)
+	if latest.uid() != "" && app.Awaited() {
+		c.Event(latest.id, latest.uid(), corev1.EventTypeWarning, "DeliveryFailed", app.Key()+": "+reason)
 	}
 }

@@ -15,8 +15,12 @@ import (
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/protocol"
 )
 
-// start counts as changed each object that is not at its recorded version. Its content says
-// nothing, since Argo CD may have rendered between a change and its revert.
+// fingerprintPause, for each Application, is how long a new fingerprint may wait for a write of the record. Each sync makes one, and
+// to lose it costs a sync at most.
+const fingerprintPause = 20 * time.Millisecond
+
+// start makes up for each object that is not at its recorded version. Its readers render again even if the content is the
+// same, since Argo CD may have rendered between a change and its revert. They sync unless they have a recorded fingerprint.
 func (c *controller) start(record *protocol.Record) {
 	missed := func(id kube.ID) bool {
 		return record.Objects[protocol.RecordKey(id)] != c.objects[id].version || record.Held[protocol.RecordKey(id)]
@@ -25,19 +29,22 @@ func (c *controller) start(record *protocol.Record) {
 		o.held = protocol.ParseRequest(o.request) == protocol.Hold && missed(id)
 		c.objects[id] = o
 	}
+	c.inheritFingerprints(record)
 	for _, app := range c.apps {
 		_, waiting := record.Waiting[app.Key()]
 		unfinished := waiting && !record.Unchanged[app.Key()]
 		for _, r := range app.references {
 			o := c.objects[r.ID]
 			released := !o.held || r.Route == argocd.RouteGit
+			written := missed(r.ID) && released
+			owed := app.restFingerprint == 0 || protocol.ParseRequest(o.request) == protocol.Repeat
 			// An object that does not exist may have come and gone.
 			unknown := o.version == "" && r.Route == argocd.RouteSidecar && c.Redis != nil
 			switch need := delivery.NeedFor(app.Application, r); {
-			case unfinished || !record.Covers(app.Namespace) || missed(r.ID) && released:
+			case unfinished || !record.Covers(app.Namespace) || written && owed:
 				app.State = app.Want(need, delivery.Change)
-			case waiting || unknown:
-				app.State = app.Want(min(need, delivery.NewRender), delivery.Recheck)
+			case waiting || unknown || written:
+				app.State = app.Want(min(need, delivery.NewRender), delivery.Recheck).Seeing(app.Application)
 			}
 		}
 	}
@@ -71,7 +78,8 @@ func (c *controller) saveRecord(ctx context.Context) {
 			record.WaitingSets[key] = set.failure
 		}
 	}
-	if reflect.DeepEqual(record, c.saved) {
+	fingerprintsDue := c.unsavedFingerprints && time.Since(c.savedAt) > time.Duration(len(c.apps))*fingerprintPause
+	if reflect.DeepEqual(record, c.saved) && !fingerprintsDue {
 		return
 	}
 	whole := *record
@@ -83,10 +91,12 @@ func (c *controller) saveRecord(ctx context.Context) {
 	if err == nil {
 		c.saved = record
 		c.savedVersion = protocol.RecordVersion(written)
+		c.savedAt = time.Now()
+		c.unsavedFingerprints = false
 	}
 }
 
-// describeObjects fills in the large part of the record, which changes only with an object or with who reads it.
+// describeObjects fills in the large part of the record, which changes only with an object, with who reads it, or with a sync.
 func (c *controller) describeObjects(record *protocol.Record) {
 	record.Namespaces = c.Server.ApplicationNamespaces
 	record.Objects = map[string]string{}
@@ -98,6 +108,12 @@ func (c *controller) describeObjects(record *protocol.Record) {
 			record.Sets[protocol.RecordKey(r.ID)] = append(record.Sets[protocol.RecordKey(r.ID)], key)
 		}
 	}
+	for _, app := range c.apps {
+		if app.restFingerprint != 0 {
+			record.Fingerprints = append(record.Fingerprints, app.restFingerprint)
+		}
+	}
+	slices.Sort(record.Fingerprints)
 	for id, o := range c.objects {
 		key := protocol.RecordKey(id)
 		record.Objects[key] = o.version
