@@ -69,6 +69,42 @@ func TestReportOfTwoClustersInOnePlan(t *testing.T) {
 	lacksAll(t, text, "debug", `["staging"] is left out`)
 }
 
+func TestReportOfAProviderWithForEach(t *testing.T) {
+	if !testenv.OpenTofu() {
+		t.Skip("only OpenTofu has a provider's for_each")
+	}
+	p := newPreviewStage(t, "")
+	production := testenv.Must(testenv.StartCluster())(t)
+	t.Cleanup(production.Stop)
+	production.Submit(t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: "+p.namespace+"}}")
+	p.Write("provider.tf", fmt.Sprintf(`
+		provider "helmbridge" {
+		  alias            = "cluster"
+		  for_each         = { staging = %q, production = %q }
+		  kubernetes       = { config_path = each.value }
+		  values_namespace = %[3]q
+		  argocd           = { namespace = %[3]q }
+		}`, p.cluster.Kubeconfig, production.Kubeconfig, p.namespace))
+	config := func(staging, production string) string {
+		return fmt.Sprintf(`
+			resource "helmbridge_config_map" "infra" {
+			  for_each        = { staging = %q, production = %q }
+			  provider        = helmbridge.cluster[each.key]
+			  name            = "infra"
+			  argocd_projects = ["shop"]
+			  values          = { logLevel = each.value }
+			}`, staging, production)
+	}
+	p.Apply(config("info", "info"))
+	p.addApp("web", "shop", p.bySidecar(p.chart(), "configMap: {name: infra}"))
+
+	const leftOut = `helmbridge_config_map.infra["production"] is left out: it belongs to another cluster`
+	testenv.Contains(t, p.report(0, config("info", "debug")), "changes 0 of 0", leftOut)
+	text := p.report(0, config("warn", "debug"))
+	testenv.Contains(t, text, "- - info + - warn", leftOut)
+	lacksAll(t, text, "debug")
+}
+
 func TestReportOfARestoredObject(t *testing.T) {
 	p := newPreviewStage(t, "")
 	p.Apply(sharedWithShop("infra", `{ logLevel = "warn" }`))
@@ -89,29 +125,43 @@ func TestReportOfAnotherProvidersApplication(t *testing.T) {
 		})
 	}
 	p := previewOn(newStage(t), "", chart("1.0.0", "host"), chart("2.0.0", "address"))
-	p.Apply(sharedWithShop("infra", `{ host = "one" }`))
-	sources := byGit(p.chart(), "infra", "valueFiles: [$infra/values.yaml]")
-	p.addApp("web", "shop", sources)
-	manifest := func(version string) values.Tree {
-		text := fmt.Sprintf("manifest: {kind: Application, metadata: {name: web, namespace: %s}, spec: {project: shop, destination: {namespace: prod}, %s}}",
-			p.namespace, strings.Replace(sources, "1.0.0", version, 1))
-		return testenv.Must(values.Parse([]byte(text)))(t)
+	manifest := func(version string) string {
+		sources := byGit(strings.Replace(p.chart(), "1.0.0", version, 1), "infra", "valueFiles: [$infra/values.yaml]")
+		return fmt.Sprintf(`
+			resource "kubernetes_manifest" "web" {
+			  manifest = yamldecode(<<-YAML
+			    apiVersion: argoproj.io/v1alpha1
+			    kind: Application
+			    metadata: {name: web, namespace: %s}
+			    spec: {project: shop, destination: {namespace: prod}, %s}
+			  YAML
+			  )
+			}`, p.namespace, sources)
 	}
+	first := sharedWithShop("infra", `{ host = "one" }`) + manifest("1.0.0")
+	p.Write("main.tf", first)
+	p.OK("init")
+	p.Apply(first)
 	renamed := sharedWithShop("infra", `{ address = "two" }`)
-	testenv.Contains(t, p.report(1, renamed), "NS/web: stops rendering")
-	with := func(code int, kind string, before, after values.Tree, unknown any) string {
+	testenv.Contains(t, p.report(1, renamed+manifest("1.0.0")), "NS/web: stops rendering")
+	testenv.Contains(t, p.report(0, renamed+manifest("2.0.0")), "NS/web: changes", "data.host - one + two")
+
+	// The provider of Argo CD itself is not among the tools, so its change is written into the plan.
+	p.OK("state", "rm", "kubernetes_manifest.web")
+	with := func(code int, kind string, attributes values.Tree, unknown any) string {
 		savedPlan(t, p.Project, renamed)
 		p.editPlan(func(changes []any) []any {
-			change := values.Tree{"actions": []string{"update"}, "before": before, "after": after, "after_unknown": unknown}
+			change := values.Tree{"actions": []string{"update"}, "before": attributes, "after": attributes, "after_unknown": unknown}
 			return append(changes, values.Tree{"address": kind + ".web", "type": kind, "change": change})
 		})
 		return p.diff(code)
 	}
-	testenv.Contains(t, with(0, "kubernetes_manifest", manifest("1.0.0"), manifest("2.0.0"), nil), "NS/web: changes", "data.host - one + two")
-	testenv.Contains(t, with(0, "kubernetes_manifest", manifest("1.0.0"), manifest("2.0.0"), values.Tree{"manifest": values.Tree{"spec": true}}),
+	metadata := values.Tree{"name": "web", "namespace": p.namespace}
+	withoutSpec := values.Tree{"manifest": values.Tree{"kind": "Application", "metadata": metadata}}
+	testenv.Contains(t, with(0, "kubernetes_manifest", withoutSpec, values.Tree{"manifest": values.Tree{"spec": true}}),
 		"NS/web: not rendered", "kubernetes_manifest.web changes it too")
-	named := values.Tree{"metadata": []any{values.Tree{"name": "web", "namespace": p.namespace}}}
-	testenv.Contains(t, with(1, "argocd_application", named, named, nil), "NS/web: not rendered", "only kubernetes_manifest is rendered")
+	testenv.Contains(t, with(1, "argocd_application", values.Tree{"metadata": []any{metadata}}, nil),
+		"NS/web: not rendered", "only kubernetes_manifest is rendered")
 }
 
 func TestPreviewOfWhatASyncWillRefuse(t *testing.T) {
