@@ -49,7 +49,7 @@ func (a *argoLab) oneFleet(ctx context.Context) error {
 }
 
 func (a *argoLab) largeFleet(ctx context.Context) error {
-	return a.besideFloor(ctx, growth*a.applications, 1, gitRoute)
+	return a.besideFloor(ctx, growth*a.applications, a.fleetRounds, gitRoute)
 }
 
 // besideFloor compares a delivery on each route with the least that Argo CD needs for a change.

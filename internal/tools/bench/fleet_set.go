@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -156,6 +157,8 @@ func (f fleet) changing(ctx context.Context, name string, rounds, times int, cha
 		each := func(count int64) float64 { return float64(count) / float64(f.size) }
 		c.note = fmt.Sprintf("  for each Application: %.2f renders, %.2f syncs, %.1f API requests (%.2f of Terraform)",
 			each(most.renders), each(c.syncs), each(most.requests), each(most.terraform))
+		// A large fleet takes an hour, so each run is shown as it ends.
+		fmt.Fprintf(os.Stderr, "%s, %s: %.1f s%s\n", name, tag, s.wall.Seconds(), c.note)
 		err = cmp.Or(err, workErr)
 		return s, cmp.Or(err, f.deployed(ctx, tag, times))
 	}

@@ -60,7 +60,7 @@ func main() {
 	flag.IntVar(&o.slowRounds, "slow-rounds", 1, "runs of hashicorp/helm on the large index, which take minutes; 0 leaves it out")
 	flag.IntVar(&o.keys, "keys", 1000, "the smaller number of keys in more-keys")
 	flag.IntVar(&o.applications, "applications", 100, "Applications in fleet; checks, large-fleet and many-objects are sized in proportion")
-	flag.IntVar(&o.fleetRounds, "fleet-rounds", 3, "runs of each contender in fleet")
+	flag.IntVar(&o.fleetRounds, "fleet-rounds", 3, "runs of each contender in fleet, large-fleet and many-objects")
 	flag.BoolVar(&o.skipKeygen, "skip-keygen", false, "leave out charts that generate 4096-bit RSA keys, which takes every provider a random few seconds")
 	flag.BoolVar(&o.keep, "keep", false, "keep the configurations and charts, for profiling")
 	flag.Func("baseline", "another `binary` of helmbridge to time beside this build in the index rows and generate; may be repeated", func(path string) error {
