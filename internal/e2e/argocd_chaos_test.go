@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,9 +49,14 @@ type chaos struct {
 	// excused counts the older values that were deployed while no server ran, or just after Redis went back.
 	excused int
 	counts  map[string]int
+	// causes counts what may lead to a sync since all was last at rest. syncsAtRest is what each Application's history counted then.
+	causes      int64
+	syncsAtRest map[string]int64
 }
 
 var chaosApps = []string{"chaos-git", "chaos-sidecar", "chaos-healing", "chaos-staging", "chaos-prod"}
+
+var chartVersion = regexp.MustCompile(`6\.7\.[12]`)
 
 func (c *chaos) manifest(name string) string {
 	switch name {
@@ -76,6 +82,7 @@ func (c *chaos) run(steps int) {
 	bystanders := c.onBothRoutes("still")
 	c.has("still", bystanders...)
 	hotfixStays := c.hotfix(bystanders...)
+	c.settle()
 	type action struct {
 		name string
 		do   func()
@@ -88,6 +95,7 @@ func (c *chaos) run(steps int) {
 		{action{"change", c.change}, 8}, {action{"revert", c.revert}, 4}, {action{"apply", c.apply}, 6}, {action{"rollback", c.rollback}, 8},
 		{action{"recreation", c.recreate}, 4}, {action{"server", c.killOrStartServer}, 4}, {action{"redis", c.killRedis}, 3},
 		{action{"repo-server", c.repoServerOutage}, 2}, {action{"snapshot", c.restoreRedis}, 2}, {action{"pause", c.pauseLeader}, 1},
+		{action{"label", c.labelObjects}, 4}, {action{"quiet fault", c.quietFault}, 2},
 	} {
 		actions = append(actions, slices.Repeat([]action{a.action}, a.weight)...)
 	}
@@ -95,15 +103,13 @@ func (c *chaos) run(steps int) {
 		action := actions[c.random.IntN(len(actions))]
 		c.counts[action.name]++
 		action.do()
+		c.checkSyncs()
+		c.hasNow("hotfix", bystanders...)
 		if c.t.Failed() {
 			c.t.Fatalf("at step %d, %s; written: %v", step, action.name, c.written)
 		}
 	}
-	if c.serverDown {
-		c.killOrStartServer()
-	}
-	c.delivered()
-	c.has(c.latest(), chaosApps...)
+	c.settle()
 	hotfixStays("the run")
 	c.t.Logf("%d steps: %v", steps, c.counts)
 	c.checkOrder()
@@ -138,8 +144,30 @@ func (c *chaos) regressions(name string) (count int) {
 	return count
 }
 
-func (c *chaos) write(tag int) {
+// checkSyncs fails if there were more syncs than causes. One cause gives one sync, and each that overlaps another can also repeat one.
+// A RollingSync repeats syncs by itself, so it is left out.
+func (c *chaos) checkSyncs() {
+	for name, before := range c.syncsAtRest {
+		if syncs := c.syncs(name) - before; syncs > max(0, 2*c.causes-1) {
+			c.t.Errorf("%s synced %d times for %d causes", name, syncs, c.causes)
+		}
+	}
+}
+
+// interrupt is for a fault, which is a cause only if it can hit a delivery.
+func (c *chaos) interrupt() {
+	if c.causes > 0 {
+		c.causes++
+	}
+}
+
+func (c *chaos) willWrite(tag int) {
 	c.written = append(c.written, tag)
+	c.causes++
+}
+
+func (c *chaos) write(tag int) {
+	c.willWrite(tag)
 	c.edit("chaos", fmt.Sprintf("{tag: %q, hooks: []}", c.latest()))
 }
 
@@ -148,7 +176,7 @@ func (c *chaos) revert() { c.write(c.written[max(0, len(c.written)-2)]) }
 
 // apply must be green exactly if the server runs, and then it must be true.
 func (c *chaos) apply() {
-	c.written = append(c.written, len(c.written))
+	c.willWrite(len(c.written))
 	config := tagged("chaos", c.latest(), untilSynced)
 	if c.serverDown {
 		c.configure("timeout = 1")
@@ -160,6 +188,7 @@ func (c *chaos) apply() {
 	c.terraform.Apply(config)
 	c.counts["green"]++
 	c.hasNow(c.latest(), chaosApps...)
+	c.settle()
 }
 
 // checkRed fails if all workloads have the value of an apply that failed.
@@ -173,6 +202,7 @@ func (c *chaos) checkRed() {
 func (c *chaos) rollback() {
 	version := []string{"6.7.1", "6.7.2"}[c.random.IntN(2)]
 	c.version = version
+	c.causes++
 	c.replace("applications", "chaos-git", "/spec/sources/0/targetRevision", version)
 	c.replace("applications", chaosApps[1+c.random.IntN(2)], "/spec/source/targetRevision", version)
 	c.replace("applicationsets", "chaos", "/spec/template/spec/source/targetRevision", version)
@@ -180,6 +210,9 @@ func (c *chaos) rollback() {
 
 func (c *chaos) recreate() {
 	name := chaosApps[c.random.IntN(3)]
+	c.causes++
+	// The new one counts its syncs from zero.
+	c.syncsAtRest[name] -= c.syncs(name)
 	testenv.Check(c.t, c.apps.API.Delete(c.t.Context(), name, metav1.DeleteOptions{}))
 	if c.random.IntN(2) == 0 {
 		c.change()
@@ -195,65 +228,78 @@ func (c *chaos) killOrStartServer() {
 		c.excused = c.allRegressions()
 	} else {
 		c.checkOrder()
+		c.interrupt()
 		c.server.Kill()
 	}
 	c.serverDown = !c.serverDown
 }
 
+func (c *chaos) labelObjects() {
+	c.label("configmaps", "chaos")
+	c.label("configmaps", "still")
+}
+
+// quietFault publishes nothing, so no sync may follow.
+func (c *chaos) quietFault() {
+	c.settle()
+	if c.random.IntN(2) == 0 {
+		c.killOrStartServer()
+	}
+	c.restartRedis(false, c.labelObjects)
+	c.settle()
+}
+
 func (c *chaos) killRedis() {
+	c.interrupt()
 	c.restartRedis(false, func() {
 		if c.random.IntN(2) == 0 {
 			c.change()
+			c.interrupt()
 		}
 	})
 }
 
-// settle starts the server if need be, and waits until nothing is under way.
+// settle starts the server if need be, waits until nothing is under way, and counts the syncs anew from there.
 func (c *chaos) settle() {
 	if c.serverDown {
 		c.killOrStartServer()
 	}
 	c.delivered()
-	c.areAt(c.version, "chaos-git", "chaos-staging", "chaos-prod")
-	for _, name := range chaosApps[1:3] {
-		c.areAt(fmt.Sprint(testenv.Field(c.apps.Get(name), "spec.source.targetRevision")), name)
+	c.areAt(c.version, "chaos-staging", "chaos-prod")
+	// A recreation puts these back to the first version.
+	for _, name := range chaosApps[:3] {
+		c.areAt(chartVersion.FindString(fmt.Sprint(testenv.Field(c.apps.Get(name), "spec"))), name)
 	}
 	c.has(c.latest(), chaosApps...)
 	c.delivered()
-}
-
-// countingSyncs fails if a fault leads to more syncs than it made changes. A RollingSync repeats syncs by itself, so it is left out.
-func (c *chaos) countingSyncs(fault func()) {
-	c.settle()
-	written := len(c.written)
-	syncs := map[string]int64{}
+	c.has(c.latest(), chaosApps...)
+	c.checkSyncs()
+	c.causes = 0
+	c.syncsAtRest = map[string]int64{}
 	for _, name := range chaosApps[:3] {
-		syncs[name] = c.syncs(name)
-	}
-	fault()
-	c.settle()
-	for name, before := range syncs {
-		if more, changes := c.syncs(name)-before, len(c.written)-written; more > int64(changes) {
-			c.t.Errorf("%s synced %d times for %d changes", name, more, changes)
-		}
+		c.syncsAtRest[name] = c.syncs(name)
 	}
 }
 
 func (c *chaos) repoServerOutage() {
-	c.countingSyncs(func() {
-		c.StopComponent(testenv.ArgoCDRepoServer)
-		c.showErrors("chaos-git", "chaos-sidecar", "still-git", "still-sidecar")
-		if c.random.IntN(2) == 0 {
-			c.written = append(c.written, len(c.written))
-			c.configure("timeout = 2")
-			c.applyFails(tagged("chaos", c.latest(), untilSynced))
-			c.checkRed()
-		}
-		testenv.Check(c.t, c.StartComponent(c.t.Context(), testenv.ArgoCDRepoServer))
-	})
+	c.settle()
+	c.StopComponent(testenv.ArgoCDRepoServer)
+	c.showErrors("chaos-git", "chaos-sidecar", "still-git", "still-sidecar")
+	if c.random.IntN(2) == 0 {
+		c.willWrite(len(c.written))
+		c.configure("timeout = 2")
+		c.applyFails(tagged("chaos", c.latest(), untilSynced))
+		c.checkRed()
+	}
+	testenv.Check(c.t, c.StartComponent(c.t.Context(), testenv.ArgoCDRepoServer))
+	c.settle()
 }
 
-func (c *chaos) pauseLeader() { c.countingSyncs(func() { c.whilePaused(c.change) }) }
+func (c *chaos) pauseLeader() {
+	c.settle()
+	c.whilePaused(c.change)
+	c.settle()
+}
 
 // restoreRedis brings back the renders from before a green apply.
 func (c *chaos) restoreRedis() {
@@ -261,6 +307,8 @@ func (c *chaos) restoreRedis() {
 	testenv.Check(c.t, c.redisClient().Save(c.t.Context()).Err())
 	c.apply()
 	c.checkOrder()
+	// The old render can be deployed, and then needs another sync.
+	c.causes += 2
 	noticed := strings.Count(c.server.Log(), "gone back in time")
 	c.restartRedis(true)
 	testenv.Eventually(c.t, "the server has noticed", func() bool { return strings.Count(c.server.Log(), "gone back in time") > noticed })
