@@ -130,7 +130,7 @@ func TestCheckDeletions(t *testing.T) {
 		"clusters: a new entry":                {generators: tenantsEachSite, live: "b", before: "b=b", after: "a=a b=b"},
 		"clusters: a changed value":            {generators: tenantsEachSite, live: "a", before: "a=a/1", after: "a=a/2"},
 		"clusters: a changed name":             {generators: tenantsEachSite, live: "a", before: "a=a", after: "a=c", refusal: "cannot evaluate"},
-		"clusters: a changed name, allowed":    {generators: tenantsEachSite, live: "a b", before: "a=a b=b", after: "a=c b=b", allowed: true, deleted: "argocd/a, argocd/b?"},
+		"clusters: a changed name, allowed":    {generators: tenantsEachSite, live: "a", before: "a=a b=b", after: "a=c b=b", allowed: true, deleted: "argocd/a?"},
 		"clusters: another's name, allowed":    {generators: tenantsEachSite, live: "a b", before: "a=a b=b", after: "a=b b=b", allowed: true, refusal: "same name"},
 		"clusters: a removed key":              {generators: tenantsEachSite, live: "a", before: "a=a", refusal: needsAllowance},
 		"clusters: a removed key, allowed":     {generators: tenantsEachSite, live: "a", before: "a=a", allowed: true, deleted: "argocd/a?"},
