@@ -147,8 +147,11 @@ func (s Scope) gitReferences(app *Application, index int, src Source) []Referenc
 func (s Scope) serves(app *Application, valuesFile string) bool {
 	ref, _, _ := strings.Cut(strings.TrimPrefix(valuesFile, "$"), "/")
 	return slices.ContainsFunc(app.Sources(), func(src Source) bool {
+		if src.Ref != ref {
+			return false
+		}
 		_, _, served := s.ServedObject(src.RepoURL)
-		return served && src.Ref == ref
+		return served
 	})
 }
 

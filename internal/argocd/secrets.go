@@ -17,3 +17,23 @@ func (a *Application) MayRenderSecrets() bool {
 		return src.Plugin != nil || src.Helm != nil && slices.ContainsFunc(src.Helm.ValueFiles, encrypted)
 	})
 }
+
+// HasSecretSpec reports whether an Application descends from one that may render secrets, and so may have one in its very spec. s may be nil.
+func (s *Survey) HasSecretSpec(app *Application) bool {
+	if s == nil {
+		return false
+	}
+	s.findSecretSpecs.Do(func() {
+		s.secretSpecs = map[string]bool{}
+		var children []*Application
+		for _, parent := range s.Apps {
+			if parent.MayRenderSecrets() {
+				children = append(children, s.Children(parent).Apps...)
+			}
+		}
+		for _, node := range Walk(children, 1, func(n *Node[*Application]) []*Application { return s.Children(n.App).Apps }) {
+			s.secretSpecs[node.App.Key()] = true
+		}
+	})
+	return s.secretSpecs[app.Key()]
+}

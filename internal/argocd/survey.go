@@ -32,6 +32,9 @@ type Survey struct {
 	references map[*Application][]Reference
 	byKey      map[string]*Application
 	generated  map[string][]*Application
+
+	findSecretSpecs sync.Once
+	secretSpecs     map[string]bool
 }
 
 // Survey reads the server's Lease, the Applications in scope and the AppProjects. It reads ApplicationSets once they are asked for.

@@ -13,25 +13,7 @@ var ownProgress = regexp.MustCompile(`^waiting for [a-z ]+ [\w.-]*/\w+/[\w.:-]+(
 
 // ForeignText makes a message from an Application's status fit to be shown. survey may be nil.
 func ForeignText(survey *argocd.Survey, app *argocd.Application, message string) string {
-	return Facts{App: app, SecretSpec: secretSpecs(survey)[app.Key()]}.quote(message)
-}
-
-// secretSpecs holds the Applications that descend from one that may render secrets, and so may have one in their very spec.
-func secretSpecs(survey *argocd.Survey) map[string]bool {
-	descendants := map[string]bool{}
-	if survey == nil {
-		return descendants
-	}
-	var children []*argocd.Application
-	for _, app := range survey.Apps {
-		if app.MayRenderSecrets() {
-			children = append(children, survey.Children(app).Apps...)
-		}
-	}
-	for _, node := range argocd.Walk(children, 1, func(n *argocd.Node[*argocd.Application]) []*argocd.Application { return survey.Children(n.App).Apps }) {
-		descendants[node.App.Key()] = true
-	}
-	return descendants
+	return Facts{App: app, SecretSpec: survey.HasSecretSpec(app)}.quote(message)
 }
 
 func (f Facts) mayQuoteSecrets() bool { return f.SecretSpec || f.App.MayRenderSecrets() }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
@@ -28,7 +27,6 @@ type judging struct {
 	// general holds what concerns no single Application.
 	general []Outcome
 
-	secretSpecs func() map[string]bool
 	// rollouts holds the ApplicationSets as the last reading found them.
 	rollouts *once.Map[kube.Target, *argocd.Rollout]
 	merged   map[mergeKey]*values.Stack
@@ -69,8 +67,7 @@ type liveObjects = once.Map[kube.ID, *kube.Object]
 func (w *Watcher) newJudging(ctx context.Context, survey *argocd.Survey, goal Stage, objects *liveObjects, changes ...Change) *judging {
 	j := &judging{
 		Watcher: w, survey: survey, goal: goal, changes: changes, objects: objects,
-		rollouts: &once.Map[kube.Target, *argocd.Rollout]{}, secretSpecs: sync.OnceValue(func() map[string]bool { return secretSpecs(survey) }),
-		merged: map[mergeKey]*values.Stack{}, origins: map[*Change]*origin{},
+		rollouts: &once.Map[kube.Target, *argocd.Rollout]{}, merged: map[mergeKey]*values.Stack{}, origins: map[*Change]*origin{},
 	}
 	for i := range changes {
 		for _, consumer := range survey.ConsumersOf(changes[i].granted()) {
@@ -88,7 +85,7 @@ func (j *judging) add(ctx context.Context, change *Change, consumer argocd.Consu
 	if change.Object != nil {
 		c.Overrides = change.overrides(consumer.References, func(index int) *values.Stack { return j.mergedValues(ctx, consumer, index) })
 	}
-	c.SecretSpec = j.secretSpecs()[app.Key()]
+	c.SecretSpec = j.survey.HasSecretSpec(app)
 	c.HookUsesChange = j.hookChanges(app)
 	j.readRollout(ctx, c)
 	j.cases = append(j.cases, c)

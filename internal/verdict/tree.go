@@ -8,7 +8,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
@@ -165,7 +164,6 @@ func (j *judging) growTree(ctx context.Context, open []*consumerCase, listed *ar
 	}
 	for o, parents := range roots {
 		t := tree{judging: j, survey: survey, origin: o, known: map[string]*consumerCase{}}
-		t.secretSpecs = sync.OnceValue(func() map[string]bool { return secretSpecs(survey) })
 		for _, c := range j.cases {
 			if c.origin == o {
 				t.known[c.Key()] = c
@@ -178,10 +176,9 @@ func (j *judging) growTree(ctx context.Context, open []*consumerCase, listed *ar
 // tree is the cases of one origin, at one reading.
 type tree struct {
 	*judging
-	survey      *argocd.Survey
-	origin      *origin
-	known       map[string]*consumerCase
-	secretSpecs func() map[string]bool
+	survey *argocd.Survey
+	origin *origin
+	known  map[string]*consumerCase
 }
 
 // children returns the cases that begin, or begin again, below a parent.
@@ -196,7 +193,7 @@ func (t tree) children(ctx context.Context, parent *consumerCase) (cases []*cons
 		known := t.known[app.Key()]
 		switch {
 		case known == nil && t.origin.countsApp(app):
-			c := t.addChild(parent, &consumerCase{Facts: Facts{App: app, SecretSpec: t.secretSpecs()[app.Key()]}})
+			c := t.addChild(parent, &consumerCase{Facts: Facts{App: app, SecretSpec: t.survey.HasSecretSpec(app)}})
 			t.readRollout(ctx, c)
 			cases = append(cases, c)
 		// It reads the object itself, or has been altered again, and was judged by its earlier spec.
