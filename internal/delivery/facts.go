@@ -60,7 +60,7 @@ type Turn int
 const (
 	// AfterEarlierSteps is for one whose earlier steps have not all rendered. The rollout would take those for finished.
 	AfterEarlierSteps Turn = iota + 1
-	// AfterItsSync is for one that is about to sync an earlier change. Only its cached render keeps the new one from it.
+	// AfterItsSync is for one that may be about to sync an earlier change. Only its cached render keeps the new one from it.
 	AfterItsSync
 	// InRollout is for one that has rendered, and that the rollout has yet to sync.
 	InRollout

@@ -3,11 +3,17 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/argocd"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/delivery"
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/kube"
 )
+
+// setControllerLag is how long the ApplicationSet controller may take to act on a sync. Until then it may start the next
+// step, or repeat one, although its status does not say so.
+const setControllerLag = 5 * time.Second
 
 // rolloutPlace is where an Application stands in its ApplicationSet's RollingSync.
 type rolloutPlace struct {
@@ -38,7 +44,7 @@ func (p pass) reconcileRollouts(ctx context.Context) map[*application]rolloutPla
 	for target, apps := range members {
 		rollout, err := argocd.ReadRollout(ctx, p.Cluster, target)
 		if err == nil {
-			err = rollout.Restart(ctx, p.Cluster, planRollout(rollout, apps, places))
+			err = rollout.Restart(ctx, p.Cluster, planRollout(rollout, apps, p.now, places))
 		}
 		for _, app := range apps {
 			if p.active.Has(app) {
@@ -78,7 +84,8 @@ func (e *earlierSteps) add(rollout *argocd.Rollout, app *application) {
 }
 
 // planRollout lets the steps render in their order. Once all have, it returns the Applications for which the rollout must start again.
-func planRollout(rollout *argocd.Rollout, apps []*application, places map[*application]rolloutPlace) (restarted []*argocd.Application) {
+func planRollout(rollout *argocd.Rollout, apps []*application, now time.Time, places map[*application]rolloutPlace) (restarted []*argocd.Application) {
+	justSynced := slices.ContainsFunc(apps, func(app *application) bool { return now.Sub(app.syncSeenAt) < setControllerLag })
 	steps := map[int][]*application{}
 	for _, app := range apps {
 		step := rollout.Step(app.Application)
@@ -92,7 +99,7 @@ func planRollout(rollout *argocd.Rollout, apps []*application, places map[*appli
 			case app.Awaited() && (earlier.unrendered || earlier.broken != ""):
 				place.turn = delivery.AfterEarlierSteps
 				app.failure = earlier.broken
-			case app.Awaited() && earlier.unsynced && rollout.AboutToSync(app.Application):
+			case app.Awaited() && earlier.unsynced && (justSynced || rollout.AboutToSync(app.Application)):
 				place.turn = delivery.AfterItsSync
 			case !lacksSync(app) || !rollout.Syncs(app.Application):
 			case app.OnlyHooksCanDiffer() && place.canSync:

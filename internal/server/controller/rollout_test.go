@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -36,8 +37,10 @@ func TestPlanRollout(t *testing.T) {
 		name, staging, prod string
 		// more is further text of the rollout's status, and maxUpdate that of the second step.
 		more, maxUpdate string
-		prodTurn        delivery.Turn
-		restarted       string
+		// justSynced is set if the first step has synced an earlier change a moment ago.
+		justSynced bool
+		prodTurn   delivery.Turn
+		restarted  string
 	}{
 		{name: "nothing has changed", staging: "done", prod: "done"},
 		{name: "the first step renders first", staging: "awaited", prod: "awaited", prodTurn: delivery.AfterEarlierSteps},
@@ -47,6 +50,7 @@ func TestPlanRollout(t *testing.T) {
 			name: "the set's controller has not seen the render", staging: "rendered", prod: "awaited",
 			more: "resources: [{name: staging, status: Synced}]", prodTurn: delivery.AfterEarlierSteps,
 		},
+		{name: "it may still act on the last sync", staging: "rendered", prod: "awaited", justSynced: true, prodTurn: delivery.AfterItsSync},
 		{name: "all have rendered", staging: "rendered", prod: "rendered", prodTurn: delivery.InRollout, restarted: "staging prod"},
 		{name: "a step that a person promotes", staging: "rendered", prod: "rendered", maxUpdate: "maxUpdate: 0", restarted: "staging"},
 		{name: "hooks wait for the step before", staging: "unhealthy", prod: "hooks", prodTurn: delivery.InRollout},
@@ -58,10 +62,14 @@ func TestPlanRollout(t *testing.T) {
 			testenv.Check(t, yaml.Unmarshal(fmt.Appendf(nil, `
 spec: {strategy: {rollingSync: {steps: [{}, {%s}]}}}
 status: {applicationStatus: [{application: staging, step: "1"}, {application: prod, step: "2"}], %s}`, c.maxUpdate, c.more), rollout))
-			prod := member(t, "prod", c.prod)
+			staging, prod := member(t, "staging", c.staging), member(t, "prod", c.prod)
+			now := time.Now()
+			if c.justSynced {
+				staging.syncSeenAt = now.Add(-time.Second)
+			}
 			places := map[*application]rolloutPlace{}
 			var names []string
-			for _, app := range planRollout(rollout, []*application{prod, member(t, "staging", c.staging)}, places) {
+			for _, app := range planRollout(rollout, []*application{prod, staging}, now, places) {
 				names = append(names, app.Name)
 			}
 			if restarted := strings.Join(names, " "); restarted != c.restarted || places[prod].turn != c.prodTurn {
