@@ -30,6 +30,7 @@ func (a *argoCD) run(t *testing.T, scenarios []namedScenario) {
 			scenario := &argoScenario{a, t, testenv.NewProject(t), a.Applications(t, "argocd")}
 			scenario.terraform.Env = append(scenario.terraform.Env, "KUBE_CONFIG_PATH="+a.restricted)
 			defer scenario.removeApplications()
+			defer scenario.explainFailure()
 			s.run(scenario)
 		})
 	}
@@ -193,6 +194,16 @@ func (s *argoScenario) asAdministrator() {
 
 func (s *argoScenario) configure(argocdArguments string) {
 	s.terraform.Write("provider.tf", "provider \"helmbridge\" { argocd = { "+argocdArguments+" } }")
+}
+
+// explainFailure logs what no log of Argo CD keeps: each Application's status, and the values that it has deployed.
+func (s *argoScenario) explainFailure() {
+	if !s.t.Failed() {
+		return
+	}
+	for _, app := range testenv.Must(s.apps.API.List(s.t.Context(), metav1.ListOptions{}))(s.t).Items {
+		s.t.Logf("%s has deployed %q, and has the status %v", app.GetName(), s.workloads.of(app.GetName()), app.Object["status"])
+	}
 }
 
 // removeApplications spares the later scenarios the work that those of this one would cause.
