@@ -109,7 +109,9 @@ func (c *controller) summarizeApplication(raw json.RawMessage, _ bool) observed 
 // dropUnread frees what the controller does not read, which is most of an Application.
 func dropUnread(app *argocd.Application) {
 	app.ManagedFields = nil
-	app.Status.History = nil
+	if history := app.Status.History; len(history) > 0 {
+		app.Status.History = []argocd.PastSync{{ID: history[len(history)-1].ID}}
+	}
 	if app.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
 		app.Annotations[corev1.LastAppliedConfigAnnotation] = ""
 	}

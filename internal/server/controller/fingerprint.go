@@ -24,7 +24,11 @@ func (c *controller) fingerprint(app *application) uint64 {
 	hash := sha256.New()
 	fmt.Fprintln(hash, app.UID)
 	if last := app.Status.OperationState; last != nil {
-		fmt.Fprintln(hash, last.StartedAt.Unix())
+		// Two syncs can start in the same second. Their requests, their results or the history tell them apart.
+		fmt.Fprintln(hash, last.StartedAt.Unix(), last.Operation.Sync.All(), len(last.Operation.Sync.Resources), last.Phase)
+	}
+	if history := app.Status.History; len(history) > 0 {
+		fmt.Fprintln(hash, history[len(history)-1].ID)
 	}
 	for _, r := range app.references {
 		o := c.objects[r.ID]
@@ -49,7 +53,9 @@ func (o object) keysRead(r argocd.Reference) []string {
 	if _, named := o.digests[r.Key]; named {
 		return []string{r.Key}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(o.digests)), func(key string) bool { return !r.Reads(key) })
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(o.digests)), func(key string) bool { return !r.Reads(key) })
+	slices.Sort(keys)
+	return keys
 }
 
 // unchangedSinceRest reports whether the Application reads what it read when nothing was owed to it, and has not synced since.

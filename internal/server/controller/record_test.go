@@ -32,7 +32,10 @@ spec: {project: shop, sources: SOURCES}
 operation: null
 status:
   sync: {status: OutOfSync, revisions: [v1, COMMIT], comparedTo: {sources: SOURCES}}
-  operationState: {message: done, startedAt: "2026-06-01T11:00:00Z", syncResult: {revisions: [v1, COMMIT], sources: SOURCES}}`
+  history: [{id: 3}, {id: 4}]
+  operationState:
+    {phase: Succeeded, message: done, startedAt: "2026-06-01T11:00:00Z", operation: {sync: {revision: v1}},
+     syncResult: {revisions: [v1, COMMIT], sources: SOURCES}}`
 )
 
 // replica has listed the object and the Application, after replacing texts in them. commit is the one that the Application has synced.
@@ -69,10 +72,11 @@ func TestStartAfterAWrite(t *testing.T) {
 	const git, sidecar = argocd.RouteGit, argocd.RouteSidecar
 	const configMap, secret = kube.ConfigMap, kube.Secret
 	var (
-		label    = []string{"labels: {}", "labels: {team: a}"}
-		otherKey = []string{"BBBB", "CCCC"}
-		marked   = []string{"message: done", "message: 'helmbridge: synced with earlier values'"}
-		noWriter = []string{"f:values.yaml", "f:removed.yaml"}
+		label     = []string{"labels: {}", "labels: {team: a}"}
+		otherKey  = []string{"BBBB", "CCCC"}
+		marked    = []string{"message: done", "message: 'helmbridge: synced with earlier values'"}
+		noHistory = []string{"[{id: 3}, {id: 4}]", "[]"}
+		noWriter  = []string{"f:values.yaml", "f:removed.yaml"}
 	)
 	request := func(r protocol.Request) []string {
 		return []string{"annotations: {", "annotations: {" + protocol.RequestAnnotation + ": " + string(r) + ", "}
@@ -93,6 +97,11 @@ func TestStartAfterAWrite(t *testing.T) {
 		{"its key is removed", configMap, sidecar, nil, []string{"values.yaml: AAAA, ", ""}, delivery.Change},
 		{"its grant", configMap, sidecar, nil, []string{"projects: shop", "projects: blog"}, delivery.Change},
 		{"a sync between a change and its revert", configMap, sidecar, nil, []string{"T11:00:00Z", "T11:30:00Z"}, delivery.Change},
+		{"that sync began in the same second", configMap, sidecar, nil, []string{"id: 4", "id: 5"}, delivery.Change},
+		{"in the same second, and failed", configMap, sidecar, nil, []string{"Succeeded", "Failed"}, delivery.Change},
+		{"in the same second, of some objects", configMap, sidecar, nil, []string{"sync: {revision:", "sync: {resources: [{}], revision:"}, delivery.Change},
+		{"in the same second, and no history is kept", configMap, sidecar, noHistory, append(noHistory, "revision: v1", "revision: v2"), delivery.Change},
+		{"the history was shortened", configMap, sidecar, nil, []string{"{id: 3}, ", ""}, delivery.Recheck},
 		{"that sync is yet to begin", configMap, sidecar, nil, []string{"operation: null", "operation: {}"}, delivery.Change},
 		{"another Application has the name", configMap, sidecar, nil, []string{"uid: a1", "uid: a2"}, delivery.Change},
 		{"helmbridge refresh", configMap, sidecar, nil, request(protocol.Repeat), delivery.Change},
