@@ -35,6 +35,31 @@ func TestARenderErrorLeadsWithItsCause(t *testing.T) {
 	}
 }
 
+func TestSyncFoundCommits(t *testing.T) {
+	const pinned = "sync: {revisions: [v1, c1]}"
+	git, sidecar := []Reference{{Route: RouteGit, Source: 1}}, []Reference{{Route: RouteSidecar}}
+	for name, c := range map[string]struct {
+		operation, synced string
+		references        []Reference
+		want              bool
+	}{
+		"a rollout":                  {"", "c2", git, true},
+		"a rollout before the write": {"", "c1", git, false},
+		"a retry with refresh":       {pinned + ", retry: {refresh: true}", "c2", git, true},
+		"another retry":              {pinned, "c2", git, false},
+		"the sidecar":                {"", "c2", sidecar, false},
+		"no reference":               {"", "c2", nil, false},
+	} {
+		app := &Application{Status: *parsed[Status](t, "{sync: {revisions: [v1, c2]}, "+
+			"operationState: {retryCount: 1, operation: {"+c.operation+"}, syncResult: {revisions: [v1, "+c.synced+"]}}}")}
+		app.Spec.Sources = []Source{{Chart: "a"}, {Ref: "infra"}}
+		app.Status.Sync.ComparedTo.Sources.Sources = app.Spec.Sources
+		if got := app.SyncFoundCommits(c.references); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
 func FuzzRenderError(f *testing.F) {
 	f.Add("a", "b")
 	f.Add("rpc error: code = Internal desc = ", "`x` failed exit status 2: y")

@@ -91,6 +91,33 @@ func (a *Application) WaitsForHealth() bool {
 	return running != nil && strings.HasPrefix(running.Message, "waiting for healthy state of")
 }
 
+// looksUpCommits reports whether the sync names no revisions, as that of a RollingSync, or has dropped them for a retry.
+func (o *Operation) looksUpCommits(retries int) bool {
+	var retry struct{ Refresh bool }
+	_ = json.Unmarshal(o.Retry, &retry)
+	return len(o.Sync.All()) == 0 || retry.Refresh && retries > 0
+}
+
+// MayMixCommits reports whether a sync may be looking up its commits. It does that for each source, so a change in between has it
+// apply its first wave from one commit and record the next (GetRepoObjs in controller/state.go, 3.5).
+func (a *Application) MayMixCommits() bool {
+	last := cmp.Or(a.Status.OperationState, &OperationState{})
+	pastFirstWave := last.Phase == "Running" && strings.HasPrefix(last.Message, "waiting for")
+	return a.Operation != nil && a.Operation.looksUpCommits(last.RetryCount) && !pastFirstWave
+}
+
+// SyncFoundCommits reports whether the last sync looked up its commits, and found the present one for each of the references.
+func (a *Application) SyncFoundCommits(references []Reference) bool {
+	last := a.Status.OperationState
+	if last == nil || last.SyncResult == nil || !last.Operation.looksUpCommits(last.RetryCount) {
+		return false
+	}
+	lacks := func(r Reference) bool {
+		return r.Route != RouteGit || !slices.Contains(last.SyncResult.All(), a.Commit(r))
+	}
+	return len(references) > 0 && !slices.ContainsFunc(references, lacks)
+}
+
 // SyncSettingsChanged reports whether an automated sync would now have other options than the last one had.
 func (a *Application) SyncSettingsChanged() bool {
 	last := a.Status.OperationState

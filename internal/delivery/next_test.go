@@ -211,6 +211,36 @@ func TestASyncBeforeARecheck(t *testing.T) {
 	}
 }
 
+func TestASyncThatMayMixCommits(t *testing.T) {
+	pinned := func(retry string) edit {
+		return edit{"operation: null", "operation: {sync: {revisions: [v1, c1]}, retry: {" + retry + "}}"}
+	}
+	again := running("Retrying operation", 1)
+	for name, c := range map[string]struct {
+		edits []edit
+		want  Need
+	}{
+		"no sync":                        {nil, NewCommit},
+		"it names its revisions":         {[]edit{pinned("limit: 5"), again}, NewCommit},
+		"a rollout has asked for it":     {[]edit{automatedOp}, NewSync},
+		"it has begun":                   {[]edit{automatedOp, running("done", 0)}, NewSync},
+		"it has applied its first wave":  {[]edit{automatedOp, forHook}, NewCommit},
+		"retry.refresh, a first attempt": {[]edit{pinned("refresh: true"), running("done", 0)}, NewCommit},
+		"retry.refresh, a later one":     {[]edit{pinned("refresh: true"), again}, NewSync},
+	} {
+		syncing := app(t, c.edits...)
+		if got := NeedFor(syncing, byGit[0]); got != c.want {
+			t.Errorf("%s: got the need %d, want %d", name, got, c.want)
+		}
+		if got := (State{}).Want(NewCommit, Change).Seeing(syncing).Need; got != c.want {
+			t.Errorf("%s, seen after the change: got the need %d, want %d", name, got, c.want)
+		}
+		if got := (State{}).Want(NewCommit, Recheck).Seeing(syncing).Need; got != NewCommit {
+			t.Errorf("%s, with nothing published: got the need %d", name, got)
+		}
+	}
+}
+
 func TestAFailureBarelyOutlivesItsCause(t *testing.T) {
 	for _, lasts := range []time.Duration{time.Second, 8 * time.Second, time.Minute} {
 		state := State{NotBefore: now}

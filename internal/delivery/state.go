@@ -78,6 +78,10 @@ func (s State) Seeing(app *argocd.Application) State {
 	if rechecksRender && app.Operation != nil && app.RenderError() == nil {
 		s.Cause = Change
 	}
+	// The watch of Applications can lag behind that of objects, so this sync may have begun before the change.
+	if s.Phase == Settling && s.Cause == Change && s.Need == NewCommit && app.MayMixCommits() {
+		s.Need = NewSync
+	}
 	return s
 }
 
@@ -102,7 +106,7 @@ func (s State) paused(now time.Time, least, most time.Duration) State {
 
 // NeedFor returns what a change needs to arrive through a reference. A new commit is enough where Argo CD then syncs by itself.
 func NeedFor(app *argocd.Application, r argocd.Reference) Need {
-	if r.Route == argocd.RouteSidecar || app.ReusesRenders() || app.FoundInPlace() || app.IgnoresRevisions() {
+	if r.Route == argocd.RouteSidecar || app.ReusesRenders() || app.FoundInPlace() || app.IgnoresRevisions() || app.MayMixCommits() {
 		return NewSync
 	}
 	return NewCommit

@@ -119,7 +119,7 @@ func (s *argoScenario) runningSync() {
 func (s *argoScenario) retries() {
 	s.terraform.Apply(tagged("retried", "1"))
 	apps := s.onBothRoutes("retried", "syncOptions:", "retry: {limit: 5, backoff: {duration: 1h, maxDuration: 1h}}, syncOptions:")
-	// With retry.refresh, Argo CD may take the fix into the running sync, which must then not be ended.
+	// With retry.refresh, Argo CD may take the fix into the running sync.
 	apps = append(apps, "retried-refresh")
 	s.Submit(s.t, "", argoApplication("retried-refresh", strings.Replace(s.readingByGit("retried"), "syncOptions:",
 		"retry: {limit: -1, refresh: true, backoff: {duration: 1s, maxDuration: 1s}}, syncOptions:", 1)))

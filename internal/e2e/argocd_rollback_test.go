@@ -28,6 +28,7 @@ func TestArgoCDOldValues(t *testing.T) {
 		{"rolling-on-git", func(s *argoScenario) { s.rolling("stepped", s.readingByGit("{{object}}")) }},
 		{"rolling-own-objects", (*argoScenario).rollingOwnObjects},
 		{"rolling-midway", (*argoScenario).rollingMidway},
+		{"between-lookups", (*argoScenario).betweenLookups},
 	})
 }
 

@@ -275,16 +275,20 @@ func (s *argoScenario) record() *protocol.Record {
 	return testenv.Must(protocol.ReadRecord(s.t.Context(), kubeClient(s.Cluster), "helm-values"))(s.t)
 }
 
-// delivered waits until the server has seen all that was written so far, and no Application waits.
-func (s *argoScenario) delivered() {
+// seen waits until the server has seen all that was written so far.
+func (s *argoScenario) seen() {
 	s.t.Helper()
 	s.edit("sentinel", testenv.RandomName()+": 1")
 	id := kube.ID{Kind: kube.ConfigMap, Namespace: "helm-values", Name: "sentinel"}
 	sentinel := testenv.Must(kubeClient(s.Cluster).Get(s.t.Context(), id))(s.t)
-	testenv.Eventually(s.t, "all is delivered", func() bool {
-		record := s.record()
-		return record.HasSeen(id, sentinel) && len(record.Waiting) == 0
-	})
+	testenv.Eventually(s.t, "the server has seen all", func() bool { return s.record().HasSeen(id, sentinel) })
+}
+
+// delivered is seen, and then waits until no Application does.
+func (s *argoScenario) delivered() {
+	s.t.Helper()
+	s.seen()
+	testenv.Eventually(s.t, "all is delivered", func() bool { return len(s.record().Waiting) == 0 })
 }
 
 // renders returns the keys of an Application's renders in Redis.

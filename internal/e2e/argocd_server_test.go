@@ -250,6 +250,8 @@ type service struct {
 	endpoints []*testenv.Server
 	requests  int
 	failures  atomic.Int32
+	// intercept, if set, sees each request before an endpoint does.
+	intercept atomic.Pointer[func(*http.Request)]
 }
 
 func (s *argoScenario) startService() *service {
@@ -257,6 +259,9 @@ func (s *argoScenario) startService() *service {
 	balancer := &service{}
 	web := &http.Server{Addr: s.server.Address, ReadHeaderTimeout: time.Minute, Handler: &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
+			if intercept := balancer.intercept.Load(); intercept != nil {
+				(*intercept)(r.In)
+			}
 			balancer.mu.Lock()
 			defer balancer.mu.Unlock()
 			balancer.requests++

@@ -11,8 +11,8 @@ import (
 // effect judges what the change did to an Application that has reached the goal.
 func (f Facts) effect() Verdict {
 	v := Verdict{State: Deployed, Reached: max(f.Goal, Synced)}
-	// The server marks the last sync again when it repeats a delivery, so a sync that began after the write counts too.
-	neverSynced := f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time)
+	// The server also marks a sync that it cannot trust, which may have begun after the write or have found its commit.
+	neverSynced := f.outdated() && !f.Change.precedes(f.App.Status.OperationState.StartedAt.Time) && !f.App.SyncFoundCommits(f.own())
 	switch {
 	// Only the server and helmbridge_application start a sync for hooks alone.
 	case f.Child && neverSynced && f.App.HasHooks():
