@@ -85,6 +85,11 @@ func (s *Survey) Children(parent *Application) Children {
 // CascadeFinalizer has Argo CD delete what an Application has deployed, before the Application itself. A suffix may name a policy.
 const CascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
 
+// Cascades reports whether the CascadeFinalizer is among an Application's finalizers.
+func Cascades(finalizers []string) bool {
+	return slices.ContainsFunc(finalizers, func(f string) bool { return strings.HasPrefix(f, CascadeFinalizer) })
+}
+
 // Cascade returns the descendants that go when a root is deleted with its workloads, and those that stay only because
 // an Application above them lacks the CascadeFinalizer. One that is marked to outlast its parent is in neither.
 func (s *Survey) Cascade(root *Application) (deleted, orphaned []*Application) {
@@ -95,7 +100,7 @@ func (s *Survey) Cascade(root *Application) (deleted, orphaned []*Application) {
 	for _, node := range nodes[1:] {
 		if deletesChildren[node.Parent.App] {
 			deleted = append(deleted, node.App)
-			deletesChildren[node.App] = slices.ContainsFunc(node.App.Finalizers, func(f string) bool { return strings.HasPrefix(f, CascadeFinalizer) })
+			deletesChildren[node.App] = Cascades(node.App.Finalizers)
 		} else {
 			orphaned = append(orphaned, node.App)
 		}

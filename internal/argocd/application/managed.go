@@ -175,12 +175,11 @@ func (m Managed) setFinalizers(ctx context.Context, workloads bool) error {
 
 func (l *Live) finalizersFor(workloads bool) []string {
 	finalizers := slices.Clone(l.Metadata.Finalizers)
-	cascades := func(f string) bool { return strings.HasPrefix(f, argocd.CascadeFinalizer) }
 	switch {
 	case !workloads:
 		// Argo CD runs a chart's delete hooks even without the cascade, and they tear down its data.
 		return slices.DeleteFunc(finalizers, func(f string) bool { return strings.Contains(f, finalizerSuffix) })
-	case slices.ContainsFunc(finalizers, cascades) || l.Metadata.DeletionTimestamp != nil:
+	case argocd.Cascades(finalizers) || l.Metadata.DeletionTimestamp != nil:
 		return finalizers
 	default:
 		return append(finalizers, argocd.CascadeFinalizer)
