@@ -27,6 +27,12 @@ const outdatedMark = "helmbridge: synced with earlier values"
 // foundInPlace is the message of the record that stands for the last sync of an Application that has had none.
 const foundInPlace = "Its objects were found in place"
 
+// resultsCleared ends the message of a last sync whose results are gone, although it had hooks.
+//
+// A RollingSync merges its sync into the last one's record. If it begins by deleting an old hook, it has no result of its own yet,
+// takes the old ones for that, and succeeds with nothing applied (setOperationState in controller/appcontroller.go, 3.5).
+const resultsCleared = ". helmbridge has cleared its results for the next rollout"
+
 // Idle is false while the controller serves a refresh, when it would drop another request
 // (persistAppStatus in controller/appcontroller.go, before 3.6). It serves one comparison of an
 // Application at a time, so an answered refresh also proves that all earlier ones have ended.
@@ -37,6 +43,8 @@ type RefreshRequest struct {
 	Hard bool
 	// Mark marks the last sync as outdated.
 	Mark bool
+	// ClearResults removes what the last sync has recorded of each object and hook.
+	ClearResults bool
 	// SyncedCommits are, by source, commits for which the last sync stands too, so that Argo CD starts none for them.
 	SyncedCommits map[int]string
 }
@@ -57,8 +65,8 @@ func (a *Application) Refresh(ctx context.Context, client *kube.Client, request 
 		record := map[string]any{"operation": struct{}{}, "phase": "Succeeded", "startedAt": a.CreationTimestamp, "finishedAt": a.CreationTimestamp}
 		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState", Value: record})
 	}
-	if request.Mark && last != nil && !last.marked() {
-		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState/message", Value: outdatedMark + ". " + last.Message})
+	if last != nil {
+		patch = append(patch, last.amendPatch(request)...)
 	}
 	if request.Mark && last != nil && a.Automated() {
 		patch = append(patch, last.renamePatch())
@@ -82,6 +90,21 @@ func (a *Application) MarkedWhileManual() bool {
 	last := a.Status.OperationState
 	return a.Automated() && a.Operation == nil && last.marked() &&
 		(last.SyncResult == nil || !slices.ContainsFunc(last.SyncResult.List(), func(s Source) bool { return s.Name == outdatedMark }))
+}
+
+func (s *OperationState) amendPatch(request RefreshRequest) (patch []kube.PatchOperation) {
+	message := s.Message
+	if request.Mark && !s.marked() {
+		message = outdatedMark + ". " + message
+	}
+	if request.ClearResults && s.SyncResult != nil && !strings.HasSuffix(message, resultsCleared) {
+		message += resultsCleared
+		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState/syncResult/resources", Value: []Resource{}})
+	}
+	if message != s.Message {
+		patch = append(patch, kube.PatchOperation{Op: "add", Path: "/status/operationState/message", Value: message})
+	}
+	return patch
 }
 
 func (s *OperationState) renamePatch() kube.PatchOperation {

@@ -43,12 +43,13 @@ func TestSyncFoundCommits(t *testing.T) {
 		references        []Reference
 		want              bool
 	}{
-		"a rollout":                  {"", "c2", git, true},
-		"a rollout before the write": {"", "c1", git, false},
-		"a retry with refresh":       {pinned + ", retry: {refresh: true}", "c2", git, true},
-		"another retry":              {pinned, "c2", git, false},
-		"the sidecar":                {"", "c2", sidecar, false},
-		"no reference":               {"", "c2", nil, false},
+		"a rollout":                     {"", "c2", git, true},
+		"a rollout before the write":    {"", "c1", git, false},
+		"a retry with refresh":          {pinned + ", retry: {refresh: true}", "c2", git, true},
+		"a rollout after a pinned sync": {pinned + ", initiatedBy: {username: applicationset-controller}", "c2", git, true},
+		"another retry":                 {pinned, "c2", git, false},
+		"the sidecar":                   {"", "c2", sidecar, false},
+		"no reference":                  {"", "c2", nil, false},
 	} {
 		app := &Application{Status: *parsed[Status](t, "{sync: {revisions: [v1, c2]}, "+
 			"operationState: {retryCount: 1, operation: {"+c.operation+"}, syncResult: {revisions: [v1, "+c.synced+"]}}}")}

@@ -36,7 +36,7 @@ func (a *Application) HasHooks() bool {
 	last := cmp.Or(a.Status.OperationState, &OperationState{})
 	skippedHooks := len(last.Operation.Sync.Resources) > 0 || last.Operation.Sync.Strategy.Apply != nil
 	incomplete := strings.HasSuffix(last.Message, foundInPlace) || strings.Contains(last.Message, "Operation terminated")
-	ranHook := last.SyncResult != nil && slices.ContainsFunc(last.SyncResult.Resources, isHook)
+	ranHook := strings.HasSuffix(last.Message, resultsCleared) || last.SyncResult != nil && slices.ContainsFunc(last.SyncResult.Resources, isHook)
 	return skippedHooks || incomplete || ranHook || slices.ContainsFunc(a.Status.Resources, isHook)
 }
 
@@ -95,7 +95,9 @@ func (a *Application) WaitsForHealth() bool {
 func (o *Operation) looksUpCommits(retries int) bool {
 	var retry struct{ Refresh bool }
 	_ = json.Unmarshal(o.Retry, &retry)
-	return len(o.Sync.All()) == 0 || retry.Refresh && retries > 0
+	// The record of a RollingSync keeps the revisions that an earlier sync named.
+	byRollout := o.InitiatedBy.Username == "applicationset-controller"
+	return byRollout || len(o.Sync.All()) == 0 || retry.Refresh && retries > 0
 }
 
 // MayMixCommits reports whether a sync may be looking up its commits. It does that for each source, so a change in between has it

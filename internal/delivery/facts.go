@@ -24,8 +24,8 @@ type Facts struct {
 	OwnsSpec, NewValues bool
 
 	Turn Turn
-	// RolloutCanSync is set if a RollingSync would sync the Application at once.
-	RolloutCanSync bool
+	// RolloutSyncs is set if a RollingSync starts the Application's syncs, and RolloutCanSync if it would at once.
+	RolloutSyncs, RolloutCanSync bool
 
 	// LacksCommit is set if the Application has rendered another commit than the server offers.
 	LacksCommit bool
@@ -107,6 +107,9 @@ func (f Facts) mayStopSync() bool {
 	anotherCanFollow := (f.App.Automated() || f.RolloutCanSync) && !f.WindowClosed()
 	return anotherCanFollow && f.Now.Sub(f.App.Status.OperationState.StartedAt.Time) > minSyncAge
 }
+
+// resultsSpoilNextSync reports whether a RollingSync could take the results of the last sync for those of its own.
+func (f Facts) resultsSpoilNextSync() bool { return f.RolloutSyncs && f.App.HasHooks() }
 
 // needsMark reports whether the Application lacks a sync that Argo CD will start only for a mark.
 func (f Facts) needsMark() bool {

@@ -58,6 +58,10 @@ func (s State) due(f Facts) (Action, State) {
 	if f.Settled {
 		s.Phase = Due
 	}
+	// The results can be cleared only once that sync has ended, and the refresh would have the next follow at once.
+	if s.Cause == Change && !s.Repeated && app.Operation != nil && f.resultsSpoilNextSync() {
+		s.Need = NewSync
+	}
 	mayBegin := s.Phase == Due && f.Turn != AfterEarlierSteps
 	// A new render would change the manifests under a running sync. A commit does not, and an error lets nothing sync.
 	disturbsSync := app.Operation != nil && s.Need >= NewRender && (s.Cause == Change || app.RenderError() == nil)
@@ -78,6 +82,18 @@ func (s State) refresh(f Facts) (Action, State) {
 	s.Phase = Refreshing
 	s.Before = f.App
 	return Refresh, s
+}
+
+// Request returns what comes with the Refresh that leads to this state.
+func (s State) Request(f Facts) argocd.RefreshRequest {
+	syncFollows := s.Need == NewSync || s.Cause == Change && !s.Repeated
+	return argocd.RefreshRequest{
+		// The sidecar's renders are deleted instead.
+		Hard:          s.Need >= NewRender && !UsesSidecar(f.References),
+		Mark:          s.Need == NewSync,
+		ClearResults:  syncFollows && f.resultsSpoilNextSync(),
+		SyncedCommits: f.EqualCommits,
+	}
 }
 
 // refreshing ends the delivery once Argo CD has answered, if that answer is proven to be of the present content.

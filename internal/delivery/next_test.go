@@ -113,6 +113,8 @@ func TestNext(t *testing.T) {
 		{"nor in a closed window", due(NewSync, Change), Facts{WindowClosed: closed}, []edit{automatedOp, forHealth}, Wait, Due, NewSync},
 		{"nor without automated sync", due(NewSync, Change), sidecar, []edit{automatedOp, forHealth, manual}, Wait, Due, NewSync},
 		{"unless its rollout follows", due(NewSync, Change), Facts{RolloutCanSync: true}, []edit{automatedOp, forHealth, manual}, StopSync, Due, NewSync},
+		{"a rollout's hooks make a commit wait", due(NewCommit, Change), Facts{RolloutSyncs: true}, []edit{automatedOp, forHook, withHooks}, Wait, Due, NewSync},
+		{"but not without hooks", due(NewCommit, Change), Facts{RolloutSyncs: true}, []edit{automatedOp, forHealth}, Refresh, Refreshing, NewCommit},
 		{"a later step waits", due(NewSync, Change), Facts{Turn: AfterEarlierSteps}, nil, Wait, Due, NewSync},
 		{"a step that is due syncs first", due(NewSync, Change), Facts{Turn: AfterItsSync}, nil, Wait, Due, NewSync},
 
@@ -207,6 +209,32 @@ func TestASyncBeforeARecheck(t *testing.T) {
 	} {
 		if got := c.state.Seeing(app(t, c.edits...)).Cause; got != c.want {
 			t.Errorf("%s: got the cause %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestRequest(t *testing.T) {
+	type request struct{ hard, mark, clearResults bool }
+	rolling := Facts{References: byGit, RolloutSyncs: true}
+	cleared := edit{"message: done", "message: done. helmbridge has cleared its results for the next rollout"}
+	for name, c := range map[string]struct {
+		state State
+		facts Facts
+		edits []edit
+		want  request
+	}{
+		"a commit":                     {State{Need: NewCommit, Cause: Change}, Facts{References: byGit}, []edit{withHooks}, request{}},
+		"a sync on the Git route":      {State{Need: NewSync, Cause: Change}, Facts{References: byGit}, nil, request{hard: true, mark: true}},
+		"a sync through the sidecar":   {State{Need: NewSync, Cause: Change}, Facts{References: bySidecar}, nil, request{mark: true}},
+		"a rollout":                    {State{Need: NewCommit, Cause: Change}, rolling, nil, request{}},
+		"a rollout with hooks":         {State{Need: NewCommit, Cause: Change}, rolling, []edit{withHooks}, request{clearResults: true}},
+		"only cleared results had one": {State{Need: NewCommit, Cause: Change}, rolling, []edit{cleared}, request{clearResults: true}},
+		"it may have synced since":     {State{Need: NewRender, Cause: Change, Repeated: true}, rolling, []edit{withHooks}, request{hard: true}},
+		"nothing was published":        {State{Need: NewCommit, Cause: Recheck}, rolling, []edit{withHooks}, request{}},
+	} {
+		c.facts.App = app(t, c.edits...)
+		if r := c.state.Request(c.facts); (request{r.Hard, r.Mark, r.ClearResults}) != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, r, c.want)
 		}
 	}
 }

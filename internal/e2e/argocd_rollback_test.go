@@ -28,6 +28,7 @@ func TestArgoCDOldValues(t *testing.T) {
 		{"rolling-on-git", func(s *argoScenario) { s.rolling("stepped", s.readingByGit("{{object}}")) }},
 		{"rolling-own-objects", (*argoScenario).rollingOwnObjects},
 		{"rolling-midway", (*argoScenario).rollingMidway},
+		{"rolling-hook", (*argoScenario).rollingHook},
 		{"between-lookups", (*argoScenario).betweenLookups},
 	})
 }
@@ -260,5 +261,39 @@ func (s *argoScenario) rollingMidway() {
 	s.has("v5", "midway-staging", "midway-prod")
 	for _, tag := range tags {
 		s.cameInOrder(tag, "midway-staging", "midway-prod")
+	}
+}
+
+// rollingHook has a rollout begin while the last sync's hook is still there.
+func (s *argoScenario) rollingHook() {
+	const oneStep = "strategy: {type: RollingSync, rollingSync: {steps: [{matchExpressions: [{key: stage, operator: In, values: [staging, prod]}]}]}}"
+	s.edit("hooked", "{tag: first, hooks: [pre-upgrade]}")
+	s.Submit(s.t, "", stagedSet("hooked-git", "hooked", "hooked", s.readingByGit("hooked"), oneStep)+
+		stagedSet("hooked-sidecar", "hooked", "hooked", s.readingWithoutPolicy("hooked"), oneStep))
+	apps := []string{"hooked-git-staging", "hooked-git-prod", "hooked-sidecar-staging", "hooked-sidecar-prod"}
+	s.has("first", apps...)
+
+	// A quick ApplicationSet controller repeats its sync, which would delete the hook here and hide an empty sync below.
+	s.StopComponent(testenv.ArgoCDSetController)
+	s.has("first", apps...)
+	for _, app := range apps {
+		s.apps.Merge(app, "status: {operationState: null}")
+		s.syncByHand(app, "{}")
+	}
+	for _, app := range apps {
+		s.deployed(app, "first")
+	}
+	s.edit("hooked", "{tag: second, hooks: [pre-upgrade]}")
+	s.delivered()
+	s.StopComponent(testenv.ArgoCDController)
+	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDSetController))
+	for _, app := range apps {
+		s.await(app, "is to be synced", func() bool { return testenv.Field(s.apps.Get(app), "operation") != nil })
+	}
+	s.StopComponent(testenv.ArgoCDSetController)
+	defer func() { testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDSetController)) }()
+	testenv.Check(s.t, s.StartComponent(s.t.Context(), testenv.ArgoCDController))
+	for _, app := range apps {
+		s.deployed(app, "second")
 	}
 }

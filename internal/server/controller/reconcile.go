@@ -93,7 +93,7 @@ func (c *controller) reconcileAll(ctx context.Context) {
 func (p pass) facts(app *application, place rolloutPlace) (f delivery.Facts, err error) {
 	f = delivery.Facts{
 		App: app.Application, References: app.references, Now: p.now, TouchAt: app.touchAt, Settled: p.quietAt.IsZero(),
-		Turn: place.turn, RolloutCanSync: place.canSync,
+		Turn: place.turn, RolloutSyncs: place.syncs, RolloutCanSync: place.canSync,
 		LacksCommit: p.lacksCommit(app), EqualCommits: p.equalCommits(app),
 		HasStaleRenders: app.hasStaleRenders, HasUnusedRenders: app.usesSidecar() && !slices.Equal(app.keptRevisions, revisionsInUse(app)),
 	}
@@ -106,7 +106,6 @@ func (p pass) facts(app *application, place rolloutPlace) (f delivery.Facts, err
 
 // act takes one action. It touches no other Application, so those of a pass run side by side.
 func (p pass) act(ctx context.Context, app *application, facts delivery.Facts, action delivery.Action, next delivery.State) (err error) {
-	needsRender := next.Need >= delivery.NewRender
 	switch action {
 	case delivery.ReportOtherCommit:
 		app.State = next
@@ -123,7 +122,7 @@ func (p pass) act(ctx context.Context, app *application, facts delivery.Facts, a
 		err = p.clearRenders(ctx, app, nil)
 		app.hasStaleRenders = err != nil
 	case delivery.Refresh:
-		if needsRender && app.usesSidecar() {
+		if next.Need >= delivery.NewRender && app.usesSidecar() {
 			err = p.clearRenders(ctx, app, nil)
 		}
 	}
@@ -131,8 +130,7 @@ func (p pass) act(ctx context.Context, app *application, facts delivery.Facts, a
 		return err
 	}
 	// The patch names the version from before the deletion, so it fails if a sync has begun meanwhile.
-	request := argocd.RefreshRequest{Hard: needsRender && !app.usesSidecar(), Mark: next.Need == delivery.NewSync, SyncedCommits: facts.EqualCommits}
-	latest, err := delivery.Patch(ctx, p.Cluster, app.Application, action, request)
+	latest, err := delivery.Patch(ctx, p.Cluster, app.Application, action, next.Request(facts))
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ const setControllerLag = 5 * time.Second
 // rolloutPlace is where an Application stands in its ApplicationSet's RollingSync.
 type rolloutPlace struct {
 	turn delivery.Turn
-	// canSync is set if all earlier steps have finished.
-	canSync bool
+	// syncs is set if the rollout starts its syncs, and canSync if all earlier steps have finished too.
+	syncs, canSync bool
 }
 
 // reconcileRollouts restarts the rollouts that have a change to deploy, and replaces the turn of each of their Applications.
@@ -94,14 +94,15 @@ func planRollout(rollout *argocd.Rollout, apps []*application, now time.Time, pl
 	var earlier earlierSteps
 	for step := range len(rollout.Spec.Strategy.RollingSync.Steps) {
 		for _, app := range steps[step+1] {
-			place := rolloutPlace{canSync: rollout.Syncs(app.Application) && !earlier.unrendered && !earlier.unfinished}
+			syncs := rollout.Syncs(app.Application)
+			place := rolloutPlace{syncs: syncs, canSync: syncs && !earlier.unrendered && !earlier.unfinished}
 			switch {
 			case app.Awaited() && (earlier.unrendered || earlier.broken != ""):
 				place.turn = delivery.AfterEarlierSteps
 				app.failure = earlier.broken
 			case app.Awaited() && earlier.unsynced && (justSynced || rollout.AboutToSync(app.Application)):
 				place.turn = delivery.AfterItsSync
-			case !lacksSync(app) || !rollout.Syncs(app.Application):
+			case !lacksSync(app) || !syncs:
 			case app.OnlyHooksCanDiffer() && place.canSync:
 				place.turn = delivery.HooksDue
 			default:
