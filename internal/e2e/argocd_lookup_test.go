@@ -7,13 +7,21 @@ import (
 	"strings"
 	"sync/atomic"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helmbridge/terraform-provider-helmbridge/internal/testenv"
 )
 
 // betweenLookups publishes a change after a sync has looked up the commit for its chart, and before it does so for its record.
 func (s *argoScenario) betweenLookups() {
 	balancer := s.startService()
-	balancer.route(s.startReplica())
+	leader := s.startReplica()
+	balancer.route(leader)
+	announce := func(object, values string) {
+		s.edit(object, values)
+		s.seen()
+	}
 
 	s.edit("again", "{tag: first, hooks: []}")
 	s.Submit(s.t, "", argoApplication("again", strings.Replace(s.readingByGit("again"), "syncOptions:",
@@ -21,7 +29,7 @@ func (s *argoScenario) betweenLookups() {
 	s.has("first", "again")
 	s.edit("again", "{tag: broken, hooks: [], refusedLabel: x}")
 	hold := s.holdSecondLookup(balancer, "again", "Retrying operation")
-	hold(func() { s.edit("again", "{tag: fixed, hooks: []}") })
+	hold(func() { announce("again", "{tag: fixed, hooks: []}") })
 	s.has("fixed", "again")
 	s.delivered()
 
@@ -30,15 +38,40 @@ func (s *argoScenario) betweenLookups() {
 	s.has("first", "rolled-staging", "rolled-prod")
 	hold = s.holdSecondLookup(balancer, "rolled-staging", "")
 	s.edit("rolled", "{tag: second, hooks: [pre-upgrade]}")
-	hold(func() { s.edit("rolled", "{tag: third, hooks: [pre-upgrade]}") })
-	for _, app := range []string{"rolled-staging", "rolled-prod"} {
-		s.await(app, "has run its hook with the change", func() bool { return s.live(app + "-pre-upgrade").Data["tag"] == "third" })
-		s.has("third", app)
+	hold(func() { announce("rolled", "{tag: third, hooks: [pre-upgrade]}") })
+	s.hasWithHook("third", "rolled-staging", "rolled-prod")
+	s.delivered()
+
+	// In a failover a replica serves the commit, but none watches the sync.
+	follower := s.startReplica()
+	balancer.route(follower)
+	// With an old hook to delete first, the sync would apply nothing of its first lookup.
+	err := s.Client.CoreV1().ConfigMaps("default").Delete(s.t.Context(), "rolled-staging-pre-upgrade", metav1.DeleteOptions{})
+	if !apierrors.IsNotFound(err) {
+		testenv.Check(s.t, err)
+	}
+	hold = s.holdSecondLookup(balancer, "rolled-staging", "")
+	s.edit("rolled", "{tag: fourth, hooks: [pre-upgrade]}")
+	hold(func() {
+		leader.Kill()
+		before := follower.Head(s.t.Context(), "default", "rolled")
+		s.edit("rolled", "{tag: fifth, hooks: [pre-upgrade]}")
+		testenv.Eventually(s.t, "the follower serves the change", func() bool { return follower.Head(s.t.Context(), "default", "rolled") != before })
+	})
+	s.hasWithHook("fifth", "rolled-staging", "rolled-prod")
+}
+
+// hasWithHook asks the watch for the hook, which a rollout that repeats its sync deletes.
+func (s *argoScenario) hasWithHook(tag string, apps ...string) {
+	s.t.Helper()
+	for _, app := range apps {
+		s.await(app, "has run its hook with "+tag, func() bool { return s.workloads.gotAt(app+"-pre-upgrade", tag) >= 0 })
+		s.has(tag, app)
 	}
 }
 
 // holdSecondLookup counts the lookups while the Application runs a sync whose message has the prefix.
-// hold waits for the second, and lets it through once the server has seen the write.
+// hold waits for the second, and lets it through after the write.
 func (s *argoScenario) holdSecondLookup(balancer *service, app, prefix string) (hold func(write func())) {
 	var lookups atomic.Int64
 	release := make(chan struct{})
@@ -55,6 +88,5 @@ func (s *argoScenario) holdSecondLookup(balancer *service, app, prefix string) (
 		defer balancer.intercept.Store(nil)
 		s.await(app, "looks up the commit again", func() bool { return lookups.Load() >= 2 })
 		write()
-		s.seen()
 	}
 }

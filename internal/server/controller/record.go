@@ -40,8 +40,12 @@ func (c *controller) start(record *protocol.Record) {
 			owed := app.restFingerprint == 0 || protocol.ParseRequest(o.request) == protocol.Repeat
 			// An object that does not exist may have come and gone.
 			unknown := o.version == "" && r.Route == argocd.RouteSidecar && c.Redis != nil
+			changed := unfinished || written && owed
 			switch need := delivery.NeedFor(app.Application, r); {
-			case unfinished || !record.Covers(app.Namespace) || written && owed:
+			// The change may have come between the lookups of that sync, with no leader there to mark it.
+			case changed && record.Covers(app.Namespace) && app.SyncFoundCommits([]argocd.Reference{r}):
+				app.State = app.Want(delivery.NewSync, delivery.Change)
+			case changed || !record.Covers(app.Namespace):
 				app.State = app.Want(need, delivery.Change)
 			case waiting || unknown || written:
 				app.State = app.Want(min(need, delivery.NewRender), delivery.Recheck).Seeing(app.Application)

@@ -128,6 +128,31 @@ func TestStartAfterAWrite(t *testing.T) {
 	}
 }
 
+func TestStartAfterASyncOfTheMissedCommit(t *testing.T) {
+	const pinned, rollout = "sync: {revision: v1}", "sync: {}"
+	for name, c := range map[string]struct {
+		request, content string
+		firstStart       bool
+		want             delivery.Need
+	}{
+		"it named its revisions":    {pinned, "CCCC", false, delivery.NewCommit},
+		"it looked them up":         {rollout, "CCCC", false, delivery.NewSync},
+		"the commit is as it was":   {rollout, "AAAA", false, delivery.NewCommit},
+		"no server has run earlier": {rollout, "CCCC", true, delivery.NewCommit},
+	} {
+		first, app := replica(t, kube.ConfigMap, argocd.RouteGit, "", pinned, c.request)
+		record := recordAtRest(first, app, time.Minute)
+		if c.firstStart {
+			record = &protocol.Record{}
+		}
+		second, app := replica(t, kube.ConfigMap, argocd.RouteGit, "", pinned, c.request, `resourceVersion: "1"`, `resourceVersion: "3"`, "AAAA", c.content)
+		second.start(record)
+		if app.Need != c.want {
+			t.Errorf("%s: got %+v, want the need %d", name, app.State, c.want)
+		}
+	}
+}
+
 func TestNoFingerprintDependsOnASecretsContent(t *testing.T) {
 	fingerprint := func(password string, after time.Duration) []uint64 {
 		c, app := replica(t, kube.Secret, argocd.RouteSidecar, "", "AAAA", base64.StdEncoding.EncodeToString([]byte(password)))
